@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from kvproof.evidence.claim import Claim
 from kvproof.evidence.claim_file import load_claims
 from kvproof.evidence.graph import claim_graph, matching
-from kvproof.evidence.records import ClaimResult, Report
+from kvproof.evidence.records import ClaimResult, Origin, Report
 from kvproof.evidence.suite import Suite
 from kvproof.model.numbers import Number, whole
 from kvproof.proofs import batching, queue
@@ -33,6 +34,11 @@ def _flat(selectors: Iterable[object]) -> Iterable[str | Claim]:
             raise InputError(f"Expected a claim, a glob of ids or a .py file, not {quoted(item)}.")
 
 
+def _as_a_users(claim: Claim) -> Claim:
+    """A copy of a built-in claim that a user has changed is no longer a paper's."""
+    return claim if claim.classical else replace(claim, origin=Origin.USER, title=None)
+
+
 def select(selectors: Iterable[Selector]) -> tuple[list[Claim], list[Claim]]:
     """All the claims that may be used as premises, and the chosen ones."""
     given = list(selectors)
@@ -43,7 +49,7 @@ def select(selectors: Iterable[Selector]) -> tuple[list[Claim], list[Claim]]:
     # A file may name one claim twice, or import a built-in one.
     needed = (premise for claim in own for premise in claim.with_own_premises())
     distinct = {id(claim): claim for claim in needed if not any(claim is other for other in CLAIMS)}
-    known = [*CLAIMS, *distinct.values()]
+    known = [*CLAIMS, *map(_as_a_users, distinct.values())]
     claim_graph(known)
     globs = [item for item in items if isinstance(item, str)]
     ids = {claim.id for claim in own + (matching(known, globs) if globs or not own else [])}

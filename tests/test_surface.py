@@ -25,6 +25,9 @@ MODULES = [
 OPAQUE = {"Queue", "Mlpt", "Gittins", "ByAge", "Workload", "Config", "Numeric", "Simulation", "Case"}
 INTERNAL = (
     "Claim(classical)",
+    "Claim(origin)",
+    "Claim(title)",
+    "ClaimResult.title",
     "Claim(_premises)",
     "Observed(sample)",
     "Evidence.gap",
@@ -32,7 +35,7 @@ INTERNAL = (
     "Log.path",
 )
 SET_LATER = {"Cycles": {"count", "notes"}, "Derivation": {"lengths", "shares"}}
-MADE_BY_USERS = {"Claim", "Mutant", "Symbolic", "Exact", "Certified", "Observed"}
+MADE_BY_USERS = {"Claim", "Mutant", "Symbolic", "Exact", "Certified", "Observed", "Searched", "ForAll"}
 KEYED_BY_DATA = {
     "quantiles",
     "quantile_errors",

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, equal
 from kvproof.proofs.engine.support.wording import DERIVED
 from kvproof.theory.engine.bounds import blocks_up_to
 
@@ -34,6 +34,7 @@ def by_induction(S: BlockSum) -> Iterator[Case]:
 
 BLOCK_STEPS = Claim(
     id="batching.engine.block-steps",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Take q full blocks of B tokens and r further tokens, with 0 <= r <= B. The sum of ceil(t / B) over "

@@ -27,7 +27,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, at_most
 from kvproof.model.engine import Config, config
 from kvproof.proofs.engine.reference_loop import REFERENCE
 from kvproof.proofs.engine.support.wording import DERIVED
@@ -70,6 +70,7 @@ def attained(rate: Ceiling) -> Iterator[Case]:
 
 CEILINGS = Claim(
     id="batching.engine.ceilings",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Suppose that an engine never preempts, and makes full use of its cache, of its limit on running "

@@ -18,7 +18,7 @@ and the percentages are rounded from those same runs.
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Verdict, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Verdict, at_most
 from kvproof.proofs.batching.cycles.single_cohort import worst
 from kvproof.proofs.engine.support.runs import SETTINGS, RunSetting, equal_run, throughput
 from kvproof.proofs.engine.support.wording import EXTRAPOLATED, MEMORY_BOUND_DEFINED, OBSERVED, SATURATED
@@ -54,6 +54,7 @@ def within_a_tenth(evict: str) -> Observed:
 
 RESTART_LOSES = Claim(
     id="batching.engine.equal-lengths.restart",
+    origin=Origin.NEW,
     source=OBSERVED,
     statement=(
         "Under restart, equal lengths bring the engine within 10% of the fluid model's worst cycle. "
@@ -67,6 +68,7 @@ RESTART_LOSES = Claim(
 
 KEEP_LOSES = Claim(
     id="batching.engine.equal-lengths.keep-loses-too",
+    origin=Origin.GUESS,
     source=EXTRAPOLATED,
     statement=(
         "Under keep too, equal lengths bring the engine within 10% of the fluid model's worst cycle. "
@@ -91,6 +93,7 @@ def recomputes_instead(predict: Throughput) -> Iterator[Case]:
 
 KEEP_RECOMPUTES = Claim(
     id="batching.engine.equal-lengths.keep",
+    origin=Origin.NEW,
     source=OBSERVED,
     statement=(
         "Under keep, equal lengths finish within 3% of the memory bound in steps. The loss shows instead as "

@@ -18,7 +18,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, at_most, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most, equal
 from kvproof.model.engine import EVICTIONS, Config, config
 from kvproof.proofs.engine.reference_loop import REFERENCE
 from kvproof.sim.engine import driver, reference
@@ -129,6 +129,7 @@ def with_one_more_block(
 
 KERNEL = Claim(
     id="batching.engine.kernel",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The engine's compiled kernel takes the same steps as the reference loop, and gives each request the "

@@ -30,7 +30,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, Verdict, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, Verdict, at_most
 from kvproof.model.engine import EVICTIONS, Config, blocks, config
 from kvproof.proofs.engine.block_steps import BLOCK_STEPS
 from kvproof.proofs.engine.support.runs import SETTINGS, equal_run, throughput
@@ -97,6 +97,7 @@ def within_the_bound(D: BlockSteps, runs: list[RandomRun]) -> Iterator[Case]:
 
 MEMORY_BOUND = Claim(
     id="batching.engine.memory-bound",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Under keep or restart and any flags, an engine with U usable blocks of B tokens takes at least "
@@ -132,6 +133,7 @@ def below_the_fluid_bound(C: TokenSteps) -> Iterator[Case]:
 
 FLUID_BOUND = Claim(
     id="batching.engine.fluid-bound-unchanged",
+    origin=Origin.GUESS,
     source=EXTRAPOLATED,
     statement=(
         "The fluid model's x* = M / (L (l0 + (L + 1) / 2)) bounds the engine's throughput in requests a "

@@ -24,7 +24,7 @@ from itertools import product
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, Verdict, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, Verdict, equal
 from kvproof.model.engine import EVICTIONS, blocks
 from kvproof.proofs.engine.block_steps import BLOCK_STEPS
 from kvproof.proofs.engine.support.runs import SETTINGS, RunSetting, served, spread_logs
@@ -57,6 +57,7 @@ def never_preempts(limit: RateLimit) -> Iterator[Case]:
 
 RATE_LIMIT = Claim(
     id="batching.engine.rate-limit",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Equal requests that arrive evenly, at up to (U - F) / D a step, never wait and are never preempted, "
@@ -88,6 +89,7 @@ def fewest_preemptions(claimed: int, counts: list[int]) -> Iterator[Case]:
 
 MIXED_RATE_LIMIT = Claim(
     id="batching.engine.rate-limit-for-mixes",
+    origin=Origin.GUESS,
     source=EXTRAPOLATED,
     statement=(
         "Requests of random lengths, arriving evenly at 95% of the memory bound, are never preempted. "

@@ -13,7 +13,7 @@ scheduler.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.model.engine import Config, config
 from kvproof.sim.engine import reference
 
@@ -84,6 +84,7 @@ def always_restarts(engine: Config, prompts: list[int], outputs: list[int]) -> S
 
 REFERENCE = Claim(
     id="batching.engine.reference",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement="The engine's reference loop admits, chunks, preempts and keeps time by its stated rules.",
     formula=reference.run,

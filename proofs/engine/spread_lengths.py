@@ -18,7 +18,17 @@ gain of 5%, which in some setting not even the best log reaches.
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Prediction, Simulation, Verdict, at_most
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Prediction,
+    Simulation,
+    Verdict,
+    at_most,
+)
 from kvproof.proofs.engine.equal_lengths import worst_cycle
 from kvproof.proofs.engine.support.runs import (
     SHORT_SETTINGS,
@@ -45,6 +55,7 @@ def under_restart(predict: MixThroughput, runs: SpreadRuns) -> Iterator[Predicti
 
 RESTART_SPREAD = Claim(
     id="batching.engine.spread.restart",
+    origin=Origin.NEW,
     source=OBSERVED,
     statement=(
         "Under restart, outputs spread 50% around their mean bring the throughput within 7% of the memory "
@@ -69,6 +80,7 @@ def under_keep(factor: float, runs: SpreadRuns) -> Iterator[Case]:
 
 KEEP_SPREAD = Claim(
     id="batching.engine.spread.keep-gains-too",
+    origin=Origin.GUESS,
     source=EXTRAPOLATED,
     statement=(
         "Under keep too, outputs spread 50% around their mean finish at least 5% more requests a step than "

@@ -15,7 +15,7 @@ where a preempted request keeps the tokens that it has generated, and one under 
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Observed, Verdict, equal
+from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Verdict, equal
 from kvproof.model.batching import of_lengths
 from kvproof.model.engine import EVICTIONS
 from kvproof.proofs.engine.support.runs import (
@@ -49,6 +49,7 @@ def settles(evict: str) -> Observed:
 
 STABLE_MIX = Claim(
     id="batching.engine.stable-mix-stops-preempting",
+    origin=Origin.GUESS,
     source=EXTRAPOLATED,
     statement="Where the fluid model finds a mix of lengths stable, the engine settles and stops preempting.",
     assumptions=SATURATED,

@@ -35,6 +35,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Exact,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -108,6 +109,8 @@ def _without_the_last_cost(system: MlptSystem, S: Value, passes: Callable[[Index
 
 EFFECTIVE_SERVICE = Claim(
     id="queue.mlpt.effective-service",
+    title="The service time with resume costs",
+    origin=Origin.PAPER,
     source="Eq. (9)",
     statement=(
         "Under MLPT with k levels, a job of service time S holds the server for S_eff = S + sum_(r<k) c_r "

@@ -38,7 +38,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Prediction, Simulation, Symbolic, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Origin, Prediction, Simulation, Symbolic, equal
 from kvproof.model.policy import Mlpt
 from kvproof.proofs.queue.classical import BUSY_PERIOD
 from kvproof.proofs.queue.merged_wait import MERGED_WAIT, b_J, d_J
@@ -92,6 +92,8 @@ def _without_own_service(system: MlptSystem, j: Index) -> Value:
 
 LEVEL_WAIT = Claim(
     id="queue.mlpt.level-wait",
+    title="The mean wait at each level",
+    origin=Origin.PAPER,
     source="Lemma 4.4",
     statement=(
         "A job that ends at level j of MLPT's k levels waits d_j = (d_J + lam a_(j-1) "

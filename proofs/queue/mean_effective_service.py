@@ -19,7 +19,17 @@ induction on k, and compares the mean with a simulation.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Prediction, Simulation, Symbolic, Verdict
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Origin,
+    Prediction,
+    Simulation,
+    Symbolic,
+    Verdict,
+)
 from kvproof.proofs.queue.effective_service import EFFECTIVE_SERVICE, S_eff
 from kvproof.proofs.queue.support.induction import EVERY_K, is_moment_by_induction
 from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, SystemFormula
@@ -49,6 +59,8 @@ def _charged_a_level_early(system: MlptSystem) -> Value:
 
 MEAN_EFFECTIVE_SERVICE = Claim(
     id="queue.mlpt.mean-effective-service",
+    title="The mean service time with resume costs",
+    origin=Origin.PAPER,
     source="Eq. (10)",
     statement=(
         "Under MLPT with k levels, a job holds the server for E[S_eff] = E[S] + sum_(r<k) c_r P(S > t_r) on "

@@ -65,6 +65,7 @@ from kvproof.evidence.toolkit import (
     Exact,
     Mutant,
     Numeric,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -165,6 +166,8 @@ _r = sympy.Symbol("r")
 
 MEAN_RESPONSE = Claim(
     id="queue.mlpt.mean-response",
+    title="The mean response time under MLPT",
+    origin=Origin.PAPER,
     source="Theorem 4.5",
     statement=(
         "Under MLPT with k levels, the mean response time is E[T] = E[S_eff] + sum_j p_j d_j, over the "

@@ -46,7 +46,17 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Prediction, Sample, Simulation, Symbolic, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    Mutant,
+    Origin,
+    Prediction,
+    Sample,
+    Simulation,
+    Symbolic,
+    equal,
+)
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.proofs.queue.classical import LITTLE, PASTA
 from kvproof.proofs.queue.mean_effective_service import mean_S_eff
@@ -150,6 +160,8 @@ def _with_the_whole_load(system: MlptSystem, j: Index) -> Value:
 
 MERGED_WAIT = Claim(
     id="queue.mlpt.merged-wait",
+    title="The mean wait with levels merged",
+    origin=Origin.PAPER,
     source="Lemma 4.3",
     statement=(
         "With the first j of MLPT's k levels merged, the mean wait there is d_J = (lam "

@@ -38,7 +38,7 @@ from functools import partial
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Exact, Mutant, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Exact, Mutant, Origin, Symbolic, Verdict, equal
 from kvproof.proofs.queue import level_wait, merged_wait
 from kvproof.proofs.queue.level_wait import a
 from kvproof.proofs.queue.mean_response import PrintedTheorem, matches_the_solver
@@ -140,6 +140,7 @@ def _v_without_first_cost(system: MlptSystem, i: Index) -> Value:
 
 SLICE_FORM = Claim(
     id="queue.mlpt.slice-form",
+    origin=Origin.NEW,
     source="Eqs. (15) to (26), algebra only",
     statement=(
         "Equation (15), for the wait with the first j of k levels merged, equals lam (E[X_j^2] + sum_(r>j) "

@@ -33,6 +33,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -129,6 +130,7 @@ def matches_the_simulation(formula: SliceMoments, runs: Replications) -> Iterato
 
 SLICE_MOMENTS = Claim(
     id="queue.mlpt.slice-moments",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The library's formulas give E[x_r], E[x_r^2] and E[X_j^2] from the tail moments of the service "

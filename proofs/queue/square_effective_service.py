@@ -28,6 +28,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Sample,
     Simulation,
@@ -74,6 +75,7 @@ def _without_cross_terms(system: MlptSystem) -> Value:
 
 SQUARE_EFFECTIVE_SERVICE = Claim(
     id="queue.mlpt.square-effective-service",
+    origin=Origin.NEW,
     source="kvproof, for Eq. (15)",
     statement=(
         "Under MLPT with k levels, the time S_eff for which a job holds the server has "

@@ -40,7 +40,17 @@ from dataclasses import replace
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Prediction, Simulation, Symbolic, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Origin,
+    Prediction,
+    Simulation,
+    Symbolic,
+    equal,
+)
 from kvproof.proofs.queue import level_wait
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE, PrintedTheorem
 from kvproof.proofs.queue.square_effective_service import square_S_eff
@@ -108,6 +118,8 @@ class _WithFirstLevelLoad(PrintedCorollary):
 
 TWO_LEVEL_RESPONSE = Claim(
     id="queue.mlpt.two-levels",
+    title="The mean response time with two levels",
+    origin=Origin.PAPER,
     source="Corollary 4.6",
     statement=(
         "With two levels and the quantum theta, the mean response time is E[T] = E[S] + gamma theta "

@@ -13,19 +13,25 @@ from kvproof.runtime.progress import on_progress
 from kvproof.runtime.version import VERSION
 
 if TYPE_CHECKING:
+    from kvproof.evidence.search import falsify
     from kvproof.proofs.catalogue import claims, verify
     from kvproof.report.bundle import write_report
 
 __version__ = VERSION
-__all__ = ["InputError", "claims", "on_cluster", "on_progress", "verify", "write_report"]
+__all__ = ["InputError", "claims", "falsify", "on_cluster", "on_progress", "verify", "write_report"]
+
+# These load on first use, so that the command line starts quickly.
+_HOMES = {
+    "claims": "kvproof.proofs.catalogue",
+    "falsify": "kvproof.evidence.search",
+    "verify": "kvproof.proofs.catalogue",
+    "write_report": "kvproof.report.bundle",
+}
 
 
 def __getattr__(name: str) -> object:
-    # Loaded on first use, so that the command line starts quickly.
-    if name in ("claims", "verify"):
-        return getattr(import_module("kvproof.proofs.catalogue"), name)
-    if name == "write_report":
-        return import_module("kvproof.report.bundle").write_report
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     if name in ("batch", "checks", "engine", "logs", "queue", "tables"):
         return import_module(f"kvproof.{name}")
     raise AttributeError(f"module 'kvproof' has no attribute {name!r}")

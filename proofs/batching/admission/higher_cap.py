@@ -17,7 +17,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from kvproof.batch.ensembles import simulate_many
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, less
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.admission.rate_limit import RATE_LIMIT
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -42,6 +42,7 @@ def falls_gradually(best_cap: BestCap) -> Iterator[Case]:
 
 HIGHER_CAP = Claim(
     id="batching.admission.higher-cap",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "As a cap on admissions rises above the equilibrium's throughput x*, throughput falls gradually "

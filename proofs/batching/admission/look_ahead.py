@@ -32,7 +32,18 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    at_most,
+    equal,
+)
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.cycles.single_cohort import WORST, worst
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -89,6 +100,7 @@ def matches_the_simulator(limit: Limit) -> Iterator[Case]:
 
 LOOK_AHEAD = Claim(
     id="batching.admission.look-ahead",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let M be the memory, y_j the mass at stage j, and W_j the memory that a unit of admitted mass holds "

@@ -24,7 +24,7 @@ from functools import cache
 from itertools import pairwise
 
 from kvproof.batch.ensembles import simulate_many
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, less
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.attraction.pulse import PULSE
 from kvproof.proofs.batching.support.credits import KNOWN
@@ -70,6 +70,8 @@ def ranks_the_pools(merit: Merit) -> Iterator[Case]:
 
 MIXING = Claim(
     id="batching.mixing",
+    title="Mixing lengths restores throughput",
+    origin=Origin.PAPER,
     source=f"{KNOWN}, for the policy",
     statement=(
         "With inputs below the stability threshold, the spread of the decode lengths that are pooled on a "

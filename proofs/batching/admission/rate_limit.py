@@ -31,7 +31,18 @@ from itertools import product
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    at_most,
+    equal,
+)
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.equilibrium import EQUILIBRIUM
 from kvproof.proofs.batching.support.credits import KNOWN
@@ -87,6 +98,8 @@ def settles_in_the_simulator(limit: CapLimit) -> Iterator[Case]:
 
 RATE_LIMIT = Claim(
     id="batching.admission.rate-limit",
+    title="A rate limit stops eviction",
+    origin=Origin.PAPER,
     source=f"{KNOWN}; the time bounds are derived here",
     statement=(
         "Let L be the greatest decode length, and x* the equilibrium's throughput. With admissions capped at "

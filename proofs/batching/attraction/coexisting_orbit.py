@@ -40,7 +40,9 @@ from kvproof.evidence.toolkit import (
     Exact,
     Mutant,
     Observed,
+    Origin,
     Verdict,
+    asserted,
     at_most,
     equal,
     less,
@@ -50,7 +52,7 @@ from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import DERIVED, TEMPTING
 from kvproof.proofs.batching.support.runs import cohorts, history, until_periodic
-from kvproof.proofs.batching.support.wording import asserted, described, in_brackets
+from kvproof.proofs.batching.support.wording import described, in_brackets
 from kvproof.proofs.batching.support.workloads import MEMORY, Masses, mix
 from kvproof.sim.batching.reference import Step
 from kvproof.theory.batching.cohorts import Orbit, orbit_with_pivots, pivot
@@ -116,6 +118,7 @@ def cutting_one_stage_higher() -> list[int]:
 
 COEXISTING_ORBIT = Claim(
     id="batching.equilibrium.coexisting-orbit",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "With input 1 and decode lengths 1 and 6 in the shares 41/50 and 9/50, the equilibrium is stable, "
@@ -153,6 +156,7 @@ def eviction_dies_out(_: None) -> Iterator[Case]:
 
 STABLE_IMPLIES_GLOBAL = Claim(
     id="batching.equilibrium.stable-implies-global",
+    origin=Origin.GUESS,
     source=f"{TEMPTING}; the paper's regime of long inputs is untouched",
     statement="If the equilibrium is stable, every start converges to it.",
     expected=Verdict.REFUTED,

@@ -13,7 +13,7 @@ three mixes.
 
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Claim, Mutant
+from kvproof.evidence.toolkit import Claim, Mutant, Origin
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import OPEN
@@ -30,6 +30,7 @@ def pulse_of_period_two(workload: Workload, memory: Fraction) -> Fraction:
 
 ATTRACTS_AT_LONG_INPUTS = Claim(
     id="batching.equilibrium.attracts-at-long-inputs",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
         "With coprime decode lengths and inputs well above their stability threshold, every start ends at "

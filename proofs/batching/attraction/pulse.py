@@ -33,7 +33,7 @@ from fractions import Fraction
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
 from kvproof.model.batching import BatchServer, Workload, of_classes
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -87,6 +87,7 @@ def repeats_in_the_simulator(C: TokenSteps) -> Iterator[Case]:
 
 PULSE = Claim(
     id="batching.pulse.cycle",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let class k have input l0_k, decode length l_k and share p_k, let g be the gcd of the l_k, and let "

@@ -20,7 +20,7 @@ the simulator.
 import math
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.proofs.batching.attraction.pulse import PULSE, pulse_state
 from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -56,6 +56,7 @@ ENDS_AT_THE_PULSE = ends_at("three non-coprime pairs", (mix(10, 2, 4), mix(70, 4
 
 PULSE_ATTRACTS = Claim(
     id="batching.pulse.attracts",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let g be the gcd of the decode lengths l_k, and l0 the input. The pulse, which is the cycle with "

@@ -12,13 +12,14 @@ There is no proof. The machine only compares the pulse's throughput with that of
 simulator, for three pairs of lengths. These are the same runs as for that claim.
 """
 
-from kvproof.evidence.toolkit import Claim, Mutant
+from kvproof.evidence.toolkit import Claim, Mutant, Origin
 from kvproof.proofs.batching.attraction.pulse_attracts import ENDS_AT_THE_PULSE, PULSE_ATTRACTS
 from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.theory.batching.formulas import equilibrium, pulse_throughput
 
 PULSE_ATTRACTS_GLOBALLY = Claim(
     id="batching.pulse.attracts-globally",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
         "Let g be the gcd of the decode lengths l_k. With inputs well above g times the stability threshold "

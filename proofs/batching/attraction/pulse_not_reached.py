@@ -16,7 +16,7 @@ and checks that each ends more than 1% below the pulse.
 from collections.abc import Iterator
 
 from kvproof.batch.ensembles import simulate_many
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, less
 from kvproof.proofs.batching.attraction.pulse import PULSE
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.random_starts import Throughput
@@ -37,6 +37,7 @@ def falls_short(throughput: Throughput) -> Iterator[Case]:
 
 PULSE_NOT_REACHED = Claim(
     id="batching.pulse.is-not-always-reached",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let g be the gcd of the decode lengths l_k. With inputs below g times the stability threshold of "

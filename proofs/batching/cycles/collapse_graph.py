@@ -24,14 +24,13 @@ from fractions import Fraction
 import networkx as nx
 
 from kvproof.batch.orbits import Cycles
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, equal, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, asserted, equal, less
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.cycles.empty_labels import EMPTY_LABELS
 from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.labels import occupied_labels
 from kvproof.proofs.batching.support.orbits import filling_memory, nudged, one_class_server
-from kvproof.proofs.batching.support.wording import asserted
 from kvproof.theory.batching.cycles import Gaps, gaps_of
 
 GraphMaker = Callable[[BatchServer], nx.DiGraph]
@@ -73,6 +72,8 @@ def matches_the_simulator(graph_of: GraphMaker) -> Iterator[Case]:
 
 COLLAPSE_GRAPH = Claim(
     id="batching.cycles.collapse-graph",
+    title="Which cycles collapse into which",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "For one class with decode length L, a state's support is its set of occupied labels (stage - time) "

@@ -38,7 +38,18 @@ from fractions import Fraction
 import sympy
 
 from kvproof.batch.orbits import Cycles
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    at_most,
+    equal,
+)
 from kvproof.proofs.batching.classical import DOEBLIN
 from kvproof.proofs.batching.cycles.empty_labels import EMPTY_LABELS
 from kvproof.proofs.batching.cycles.family import FAMILY
@@ -109,6 +120,8 @@ def holds_in_the_simulator(weights_of: AverageWeights) -> Iterator[Case]:
 
 CONVERGENCE = Claim(
     id="batching.cycles.convergence",
+    title="Every start reaches a cycle",
+    origin=Origin.PAPER,
     source=f"{PAPER}; in finite time, as known from accounts of it",
     statement=(
         "With one class, every start reaches in finite time an orbit of the family, which has one orbit for "

@@ -23,7 +23,7 @@ from functools import cache
 
 import networkx as nx
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
 from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.orbits import INPUT, one_class_server
@@ -73,6 +73,7 @@ def matches_the_simulator(orbit_count: OrbitCount) -> Iterator[Case]:
 
 COUNT = Claim(
     id="batching.cycles.count",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "For one class with decode length L, the family of cycles has (1 / L) sum_(d | L) phi(d) 2^(L/d) - 1 "

@@ -28,7 +28,18 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal, less
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+    less,
+)
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.eviction import least
@@ -82,6 +93,8 @@ def holds_in_the_simulator(freed: FreedMemory) -> Iterator[Case]:
 
 EMPTY_LABELS = Claim(
     id="batching.cycles.support-shrinks",
+    title="An empty label stays empty",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "Give the mass at each stage the label (stage - time) mod L, where L is the decode length. With one "

@@ -12,7 +12,7 @@ The machine finds this in the simulator.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Observed, Verdict
+from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Verdict
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.labels import never_refilled
@@ -25,6 +25,7 @@ def stay_empty(_: None) -> Iterator[Case]:
 
 EMPTY_LABELS_IN_MIXES = Claim(
     id="batching.cycles.support-shrinks-in-mixes",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement=(
         "Give the mass at each stage the label (stage - time) mod L, where L is the greatest decode length. "

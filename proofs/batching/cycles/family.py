@@ -33,7 +33,18 @@ from collections.abc import Callable, Iterator
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal, less
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+    less,
+)
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.eviction import youngest_absorbs_growth
@@ -86,6 +97,8 @@ def matches_the_simulator(throughput: Throughput) -> Iterator[Case]:
 
 FAMILY = Claim(
     id="batching.cycles.family",
+    title="The family of cycles",
+    origin=Origin.PAPER,
     source=f"{KNOWN}; the throughput is derived here",
     statement=(
         "Let one class have input l0 and decode length L, and let M be the memory. For any gaps g_h that sum "

@@ -13,7 +13,7 @@ So two cohorts beat four. The machine runs both cycles in the simulator.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Observed, Verdict, less
+from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Verdict, less
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.orbits import run_from_orbit
 
@@ -28,6 +28,7 @@ def four_cohorts_beat_two(_: None) -> Iterator[Case]:
 
 MORE_COHORTS_ARE_BETTER = Claim(
     id="batching.cycles.more-cohorts-are-better",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement="Of two cycles of one class, the one with more occupied stages has the higher throughput.",
     expected=Verdict.REFUTED,

@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from kvproof.batch.orbits import Cycles
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Verdict, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Verdict, equal
 from kvproof.proofs.batching.cycles.convergence import CONVERGENCE
 from kvproof.proofs.batching.support.credits import PAPER, TEMPTING
 from kvproof.proofs.batching.support.orbits import final_gaps, nudged, one_class_server
@@ -56,6 +56,8 @@ def disturbances_end_worst(stable: StabilityRule) -> Iterator[Case]:
 
 ONLY_WORST_IS_STABLE = Claim(
     id="batching.cycles.only-worst-is-stable",
+    title="Only the worst cycle is stable",
+    origin=Origin.PAPER,
     source=PAPER,
     statement=(
         "Of one class's orbits only the worst, which has a single cohort, is stable. Almost every start ends "
@@ -79,6 +81,7 @@ def exceptional_start_ends_worst(_: None) -> Iterator[Case]:
 
 EVERY_START_ENDS_WORST = Claim(
     id="batching.cycles.every-start-ends-worst",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement=(
         "With one class, every start that is not on an orbit ends on the worst one, which has a single "

@@ -33,6 +33,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -93,6 +94,7 @@ def ranks_the_simulated_cycles(throughput: Throughput) -> Iterator[Case]:
 
 ORDER = Claim(
     id="batching.cycles.order",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "A cycle of one class has gaps between its cohorts that sum to the decode length L. Among cycles "

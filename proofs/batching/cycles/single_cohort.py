@@ -37,6 +37,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -103,6 +104,8 @@ def is_entered_from_empty(throughput: Throughput) -> Iterator[Case]:
 
 WORST = Claim(
     id="batching.cycles.worst",
+    title="The worst cycle loses up to half",
+    origin=Origin.PAPER,
     source=f"{PAPER}, for the 50%",
     statement=(
         "Let one class have input l0 and decode length L, and let M be the memory. An empty server enters at "

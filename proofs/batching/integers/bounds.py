@@ -23,14 +23,14 @@ finds in the simulator that whole requests reach only 7/5 from empty.
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Verdict, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Verdict, asserted, at_most
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.cycles.single_cohort import worst
 from kvproof.proofs.batching.model.memory_bound import MEMORY_BOUND
 from kvproof.proofs.batching.support.credits import DERIVED, TEMPTING
 from kvproof.proofs.batching.support.runs import until_periodic
 from kvproof.proofs.batching.support.whole_requests import SERVERS, whole_server
-from kvproof.proofs.batching.support.wording import asserted, described_server
+from kvproof.proofs.batching.support.wording import described_server
 from kvproof.theory.batching.formulas import equilibrium
 
 Bounds = Callable[[BatchServer], tuple[Fraction, Fraction]]
@@ -63,6 +63,7 @@ def without_rounding(server: BatchServer) -> tuple[Fraction, Fraction]:
 
 BOUNDS = Claim(
     id="batching.integers.bounds",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let one class have input l0 and decode length L, and let M be the memory. With whole requests a run "
@@ -87,6 +88,7 @@ def reaches_the_fluid_worst(_: None) -> Iterator[Case]:
 
 NEVER_BELOW_WORST = Claim(
     id="batching.integers.never-below-worst",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement="Whole requests do at least as well as the fluid's worst cycle, which has a single cohort.",
     expected=Verdict.REFUTED,

@@ -12,7 +12,7 @@ label. The machine finds this in the simulator.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Observed, Verdict
+from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Verdict
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.labels import never_refilled
 from kvproof.proofs.batching.support.whole_requests import whole_server
@@ -24,6 +24,7 @@ def stay_empty(_: None) -> Iterator[Case]:
 
 EMPTY_LABELS = Claim(
     id="batching.integers.support-shrinks",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement=(
         "Give the requests at each stage the label (stage - time) mod L, where L is the decode length. With "

@@ -34,7 +34,18 @@ from dataclasses import replace
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    at_most,
+    equal,
+)
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.induction import sums_to
 from kvproof.proofs.batching.support.runs import history
@@ -92,6 +103,7 @@ def never_evicts(limit: RateLimit) -> Iterator[Case]:
 
 PACING = Claim(
     id="batching.integers.pacing",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let one class have input l0 and decode length L, let M be the memory, and let W_j = l0 + 1 + j for "

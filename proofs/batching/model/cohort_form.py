@@ -35,7 +35,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
 from kvproof.model.batching import BatchServer, Workload
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.eviction import least
@@ -118,6 +118,7 @@ def matches_the_simulator(keep: Keeping) -> Iterator[Case]:
 
 COHORT_FORM = Claim(
     id="batching.model.cohort-form",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let L be the greatest decode length, p_k the share of class k, and W_j the memory that a unit of "

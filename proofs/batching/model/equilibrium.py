@@ -36,7 +36,18 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal, less
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+    less,
+)
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import KNOWN
@@ -91,6 +102,8 @@ def is_fixed_in_the_simulator(C: TokenSteps) -> Iterator[Case]:
 
 EQUILIBRIUM = Claim(
     id="batching.equilibrium",
+    title="The equilibrium and its throughput",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "Let class k have input l0_k, decode length l_k and share p_k, and let M be the memory. The only "

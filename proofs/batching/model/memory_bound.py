@@ -35,6 +35,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -86,6 +87,8 @@ def holds_in_the_simulator(C: TokenSteps) -> Iterator[Case]:
 
 MEMORY_BOUND = Claim(
     id="batching.memory-bound",
+    title="Memory bounds the throughput",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "Let M be the memory, and C_k the tokens that a request of class k holds, summed over its steps. "

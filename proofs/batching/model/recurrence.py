@@ -32,7 +32,7 @@ from fractions import Fraction
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.equilibrium import EQUILIBRIUM
 from kvproof.proofs.batching.support.credits import KNOWN
@@ -111,6 +111,8 @@ def reversed_coefficients(l0: Expr, n: Expr, L: Expr, z: Expr) -> Expr:
 
 RECURRENCE = Claim(
     id="batching.recurrence",
+    title="The recurrence without eviction",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "Let class k have input l0_k, decode length l_k and share p_k, and let W_j be the sum of p_k "

@@ -20,7 +20,7 @@ from fractions import Fraction
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.recurrence import RECURRENCE, class_polynomial
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -70,6 +70,7 @@ def holds_in_the_simulator(form: ShortForm) -> Iterator[Case]:
 
 FOUR_TERMS = Claim(
     id="batching.one-class.four-terms",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "For one class with input l0 and decode length L, the characteristic polynomial F has (z - 1)^2 "

@@ -36,6 +36,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -89,6 +90,8 @@ def bounds_the_growth(bounds: Annulus) -> Iterator[Case]:
 
 INSTABILITY = Claim(
     id="batching.one-class.instability",
+    title="One class is unstable",
+    origin=Origin.PAPER,
     source=f"{PAPER}; the bounds are derived here",
     statement=(
         "One class with input l0 and decode length L >= 2 is unstable: every root z of the characteristic "

@@ -44,6 +44,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -134,6 +135,7 @@ def bounds_the_growth(bounds: RadiusBounds) -> Iterator[Case]:
 
 RADIUS = Claim(
     id="batching.one-class.radius",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "For one class with input l0 and decode length L >= 2, the spectral radius rho has "

@@ -39,6 +39,7 @@ from kvproof.evidence.toolkit import (
     Certified,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -110,6 +111,8 @@ def predicts_the_growth(moved: MovedRoot, simulated: Floats) -> Iterator[Predict
 
 DRIFT = Claim(
     id="batching.roots.drift",
+    title="The roots drift outward",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "Let the input l0 be common, L the greatest decode length, F the characteristic polynomial, and A "

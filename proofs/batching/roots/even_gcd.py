@@ -23,7 +23,18 @@ from fractions import Fraction
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, equal, less
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+    less,
+)
 from kvproof.model.batching import of_classes
 from kvproof.proofs.batching.classical import INTERMEDIATE_VALUE
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
@@ -65,6 +76,7 @@ def predicts_growth(part: ClassPart) -> Iterator[Case]:
 
 EVEN_GCD = Claim(
     id="batching.roots.even-gcd",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "If every decode length is even, the characteristic polynomial F has a real root below -1, whatever "

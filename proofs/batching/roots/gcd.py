@@ -38,6 +38,7 @@ from kvproof.evidence.toolkit import (
     Exact,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     equal,
@@ -100,6 +101,8 @@ def predicts_growth(criterion: GcdCriterion) -> Iterator[Case]:
 
 GCD = Claim(
     id="batching.roots.gcd",
+    title="The gcd criterion for long inputs",
+    origin=Origin.PAPER,
     source=f"{PAPER}; the count is known from accounts of it",
     statement=(
         "Let g be the gcd of the decode lengths. For every long enough common input, the characteristic "

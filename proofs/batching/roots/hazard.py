@@ -34,6 +34,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -96,6 +97,7 @@ def separates_decay_from_growth(bound: HazardBound) -> Iterator[Case]:
 
 HAZARD = Claim(
     id="batching.distributions.hazard",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "The hazard at stage j is the part of the requests reaching it that end there. A length distribution "

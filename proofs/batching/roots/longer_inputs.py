@@ -13,11 +13,10 @@ simulator.
 
 from collections.abc import Callable, Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Verdict
+from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Origin, Verdict, asserted
 from kvproof.model.batching import Workload, of_classes
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.proofs.batching.support.wording import asserted
 from kvproof.theory.batching.stability import is_stable
 
 EQUAL_INPUTS = of_classes(["18:2", "18:7"])
@@ -39,6 +38,7 @@ def departure_decays(workload: Workload) -> bool:
 
 LONGER_INPUTS_NEVER_HURT = Claim(
     id="batching.roots.longer-inputs-never-hurt",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement="Lengthening one class's input keeps a stable workload stable.",
     expected=Verdict.REFUTED,

@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import OPEN
@@ -57,6 +57,7 @@ def predicts_growth(unstable: InstabilityRule) -> Iterator[Case]:
 
 ODD_GCD = Claim(
     id="batching.roots.odd-gcd",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement="A mix whose decode lengths have an odd gcd above 1 is unstable at every input length.",
     uses=[RECURRENCE.id],

@@ -42,6 +42,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -101,6 +102,7 @@ def predicts_the_growth(modulus: Modulus, simulated: Floats) -> Iterator[Predict
 
 UNEQUAL_INPUTS = Claim(
     id="batching.roots.unequal-inputs",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let class k have decode length l_k, share p_k and input l0_k = r_k s, with r_k fixed and s large. "

@@ -52,6 +52,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Mutant,
     Observed,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -168,6 +169,8 @@ def primitive_factor(g: int) -> Expr:
 
 UNIT_CIRCLE = Claim(
     id="batching.roots.unit-circle",
+    title="The roots of unity",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "With a common input l0, the characteristic polynomial is F = (l0 + L) A - z A'. Here L is the "

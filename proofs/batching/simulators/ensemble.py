@@ -18,7 +18,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.simulators.reference_loop import REFERENCE
 from kvproof.proofs.batching.support.departures import Floats
@@ -100,6 +100,7 @@ def never_looking_ahead(servers: Sequence[BatchServer], *, pooled: bool) -> Ense
 
 ENSEMBLE = Claim(
     id="batching.simulator.ensemble",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The array simulator takes the reference loop's steps. Without look-ahead, so does its pooled form, "

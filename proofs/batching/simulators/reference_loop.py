@@ -18,7 +18,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.model.batching import BatchServer, of_classes
 from kvproof.proofs.batching.support.workloads import mix
 from kvproof.sim.batching import reference
@@ -81,6 +81,7 @@ def step_as_a_fluid(server: BatchServer, state: State, time: int) -> Step:
 
 REFERENCE = Claim(
     id="batching.simulator.reference",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement="The reference loop executes, evicts the youngest, and admits as the model says.",
     formula=reference.step,

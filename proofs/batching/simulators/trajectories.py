@@ -18,7 +18,7 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, equal
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.simulators.reference_loop import REFERENCE
 from kvproof.proofs.batching.support.wording import described
@@ -99,6 +99,7 @@ def match_the_plain_search(loops: Loops, runs: list[ReferenceRun]) -> Iterator[C
 
 TRAJECTORIES = Claim(
     id="batching.simulator.trajectories",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "For whole requests, the exact run and the loop of running totals take the reference loop's steps. "

@@ -20,7 +20,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from kvproof.batch.spectrum import stability
-from kvproof.evidence.toolkit import Claim, Mutant, Prediction, Simulation
+from kvproof.evidence.toolkit import Claim, Mutant, Origin, Prediction, Simulation
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import KNOWN
@@ -50,6 +50,8 @@ def geometric_mean_of_moduli(workload: Workload) -> float:
 
 GROWTH = Claim(
     id="batching.stability.growth",
+    title="Departures grow by the spectral radius",
+    origin=Origin.PAPER,
     source=KNOWN,
     statement=(
         "A small departure from the equilibrium grows or decays at each step by the spectral radius, which "

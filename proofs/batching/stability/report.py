@@ -15,7 +15,7 @@ from dataclasses import replace
 from flint import arb, ctx
 
 from kvproof.batch.spectrum import Stability, roots, stability
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Numeric, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Numeric, Origin, equal
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.stability.root_counts import ROOT_COUNTS
 from kvproof.proofs.batching.support.isolation import root_moduli
@@ -81,6 +81,7 @@ def with_one_token_more(workload: Workload) -> Stability:
 
 REPORT = Claim(
     id="batching.stability.report",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "`stability` calls a workload stable only if every root of its characteristic polynomial F is "

@@ -17,7 +17,7 @@ from itertools import combinations_with_replacement, product
 
 from flint import fmpz_poly
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.theory.polynomial.budget import Budget
 from kvproof.theory.polynomial.count import count_roots, schur_cohn
@@ -80,6 +80,7 @@ def located_in_reverse(coefficients: list[int]) -> tuple[int, int, bool]:
 
 ROOT_COUNTS = Claim(
     id="batching.stability.root-counts",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The library counts an integer polynomial's roots inside and on the unit circle, by multiplicity, "

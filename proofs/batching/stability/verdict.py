@@ -11,7 +11,7 @@ isolation for small workloads, and with the growth of a departure in the simulat
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
@@ -70,6 +70,7 @@ def counts_at_long_inputs(workload: Workload) -> tuple[int, int]:
 
 VERDICT = Claim(
     id="batching.stability.verdict",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The library's count of the roots of the characteristic polynomial F outside and on the unit circle "

@@ -7,20 +7,9 @@ A case that is simply true or false is `asserted`, and is shown as one sentence 
 
 from collections.abc import Iterable
 
-from kvproof.evidence.toolkit import Case
 from kvproof.model.batching import BatchServer, Workload
 
 _MOST_LISTED = 6
-
-
-class _Assertion(Case):
-    def witness(self, left: object, right: object, at: str = "") -> str:
-        return self.label
-
-
-def asserted(holds: bool, *, otherwise: str) -> Case:
-    """A case that fails unless `holds` is true. The sentence `otherwise` is then its whole witness."""
-    return _Assertion(otherwise, holds, "==", True)
 
 
 def in_brackets(values: Iterable[object]) -> str:

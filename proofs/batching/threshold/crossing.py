@@ -35,7 +35,18 @@ from itertools import pairwise
 import numpy as np
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, equal
+from kvproof.evidence.toolkit import (
+    WHOLE,
+    Case,
+    Claim,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    at_most,
+    equal,
+)
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.roots.unit_circle import UNIT_CIRCLE
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -102,6 +113,7 @@ def is_neutral_in_the_simulator(crossing: CrossingInput) -> Iterator[Case]:
 
 CROSSING = Claim(
     id="batching.threshold.crossing",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Let the decode lengths l_k be coprime, with shares p_k and a common input l0, and let "

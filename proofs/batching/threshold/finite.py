@@ -23,7 +23,7 @@ from itertools import product
 import sympy
 
 from kvproof.batch.derivations import derive
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal, less
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal, less
 from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.roots.gcd import GCD
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -103,6 +103,7 @@ def last_crossing_rounded_down(lengths: tuple[int, ...], share: str | None) -> i
 
 THRESHOLD = Claim(
     id="batching.threshold.finite",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "For coprime decode lengths, the library's threshold is the least integer from which every common "

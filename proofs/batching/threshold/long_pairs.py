@@ -13,7 +13,7 @@ pair, it also follows a departure from the equilibrium in the simulator, on eith
 from fractions import Fraction
 from functools import partial
 
-from kvproof.evidence.toolkit import Claim, Exact, Observed
+from kvproof.evidence.toolkit import Claim, Exact, Observed, Origin
 from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.proofs.batching.support.laws import (
     HALVED_DENOMINATOR,
@@ -33,6 +33,7 @@ LONG_PAIRS = (
 
 CUBIC_LAW = Claim(
     id="batching.threshold.cubic-law",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
         "For long coprime pairs of decode lengths, with shares p and q and mean length mu, the threshold "

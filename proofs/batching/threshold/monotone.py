@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations, product
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
 from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.proofs.batching.support.thresholds import least_input
@@ -59,6 +59,7 @@ def predicts_decay(stable: StabilityRule) -> Iterator[Case]:
 
 MONOTONE = Claim(
     id="batching.threshold.monotone",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
         "For coprime decode lengths, the threshold is the least integer from which every common integer "

@@ -13,7 +13,7 @@ shorter range, it also follows a departure from the equilibrium in the simulator
 from fractions import Fraction
 from functools import partial
 
-from kvproof.evidence.toolkit import Claim, Exact, Observed
+from kvproof.evidence.toolkit import Claim, Exact, Observed, Origin
 from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.proofs.batching.support.laws import (
     HALVED_DENOMINATOR,
@@ -33,6 +33,7 @@ RANGES = (uniform_range(90, 110), uniform_range(195, 205), uniform_range(480, 52
 
 NARROW = Claim(
     id="batching.distributions.narrow",
+    origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
         "For a narrow range of consecutive decode lengths with mean mu, the threshold (the input length from "

@@ -11,7 +11,7 @@ values of n, it also checks that a departure from the equilibrium decays in the 
 
 from collections.abc import Callable, Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, equal, less
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal, less
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.proofs.batching.support.thresholds import least_input
@@ -41,6 +41,7 @@ def decays_in_the_simulator(threshold: ThresholdRule) -> Iterator[Case]:
 
 UNIFORM = Claim(
     id="batching.distributions.uniform",
+    origin=Origin.NEW,
     source=DERIVED,
     statement=(
         "Decode lengths uniform on 1..n, with n >= 2, have the threshold 1. That is the least integer from "

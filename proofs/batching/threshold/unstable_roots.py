@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from kvproof.batch.ensembles import simulate_many
-from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Verdict, at_most
+from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Origin, Verdict, at_most
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
@@ -51,6 +51,7 @@ def growing_modes(workload: Workload) -> int:
 
 UNSTABLE_ROOTS_ONLY_FALL = Claim(
     id="batching.threshold.unstable-roots-only-fall",
+    origin=Origin.GUESS,
     source=TEMPTING,
     statement=(
         "The number of the characteristic polynomial's roots outside the unit circle never rises with the "

@@ -18,7 +18,7 @@ infinitely many levels at lC = 3 E[L].
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_is_lC, lC
@@ -67,6 +67,8 @@ def follows_the_trends(make_queue: QueueMaker) -> Iterator[Case]:
 
 TRENDS = Claim(
     id="queue.figure-10.trends",
+    title="Trends of the best quantum",
+    origin=Origin.PAPER,
     source="Fig. 10",
     statement=(
         "With the slowdown age lC below 3.5 mean sizes, infinitely many levels take a larger best quantum "

@@ -17,7 +17,7 @@ distribution.
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Verdict, at_most
+from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Origin, Verdict, at_most
 from kvproof.model.sizes import as_size
 from kvproof.proofs.queue.support.paper import LOGNORMAL
 from kvproof.theory.numbers.systems import Balls
@@ -36,6 +36,8 @@ def mean_rounds_to_53(size: str) -> Iterator[Case]:
 
 PRINTED_MEAN = Claim(
     id="queue.figure-2.mean",
+    title="The mean, if mu = 3.1 is exact",
+    origin=Origin.READING,
     source="Fig. 2, if its rounded mu = 3.1 is read as exact",
     statement="LogNormal(3.1, 1.3) has the mean 53, as the exponential sizes do.",
     expected=Verdict.REFUTED,
@@ -45,6 +47,7 @@ PRINTED_MEAN = Claim(
 
 REPAIRED_MEAN = Claim(
     id="queue.figure-2.mean-repaired",
+    origin=Origin.NEW,
     source="Fig. 2, repaired",
     statement=(
         "LogNormal(3.125, 1.3), whose first parameter mu rounds to the printed 3.1, has the mean 53 to the "

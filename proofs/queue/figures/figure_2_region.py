@@ -24,7 +24,7 @@ from fractions import Fraction
 
 from flint import arb
 
-from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Verdict, less
+from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Origin, Verdict, less
 from kvproof.proofs.queue.figures.figure_2_mean import REPAIRED_LOGNORMAL
 from kvproof.proofs.queue.slowdown.mean_service import MEAN_SERVICE
 from kvproof.proofs.queue.stability.without_preemption import FCFS_STABILITY
@@ -67,6 +67,8 @@ def explains_the_regions(measure: Callable[[Server], arb]) -> Iterator[Case]:
 
 TAIL_PROBABILITY = Claim(
     id="queue.figure-2.tail-probability",
+    title='"Tail mass", if it is a probability',
+    origin=Origin.READING,
     source='Fig. 2, if its "tail mass" is read as a probability',
     statement="More of the log-normal jobs than of the exponential ones go beyond the slowdown age lC.",
     expected=Verdict.REFUTED,
@@ -76,6 +78,8 @@ TAIL_PROBABILITY = Claim(
 
 REGION = Claim(
     id="queue.figure-2.stability-region",
+    title="The slowdown cuts the highest stable rate",
+    origin=Origin.PAPER,
     source="Fig. 2",
     statement=(
         "The memory constraint cuts the highest stable rate by over a third. The log-normal sizes L have "

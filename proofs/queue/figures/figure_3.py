@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.quantum.slope_sign import SLOPE_JUMP
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, lC
@@ -53,6 +53,8 @@ def crosses_once(make_queue: QueueMaker) -> Iterator[Case]:
 
 CROSSINGS = Claim(
     id="queue.figure-3.crossings",
+    title="Where the slope changes sign",
+    origin=Origin.PAPER,
     source="Fig. 3",
     statement=(
         "With the slowdown age lC at 3 mean sizes, the ratio A / B of the terms of equation (30) first "

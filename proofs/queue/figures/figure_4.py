@@ -17,7 +17,7 @@ it also checks infinitely many levels.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import (
     NO_SLOWDOWN,
@@ -33,6 +33,8 @@ def responds_to_beta(make_queue: QueueMaker) -> Iterator[Case]:
 
 EFFECT_OF_BETA = Claim(
     id="queue.figure-4.beta",
+    title="The best quantum against the slowdown",
+    origin=Origin.PAPER,
     source="Fig. 4",
     statement=(
         "With two levels, a smaller rate beta after the slowdown raises the best quantum if memory is "

@@ -17,7 +17,7 @@ it also checks infinitely many levels.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import (
     NO_SLOWDOWN,
@@ -33,6 +33,8 @@ def responds_to_gamma(make_queue: QueueMaker) -> Iterator[Case]:
 
 EFFECT_OF_GAMMA = Claim(
     id="queue.figure-5.gamma",
+    title="The best quantum against the resume cost",
+    origin=Origin.PAPER,
     source="Fig. 5",
     statement=(
         "With two levels, a larger resume cost gamma for each unit of memory raises the best quantum if "

@@ -18,7 +18,7 @@ quanta, the mean comes closer to that of infinitely many levels along k = 10, 30
 from collections.abc import Iterator
 from itertools import pairwise
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import mean_at, setup
@@ -41,6 +41,8 @@ def improves_with_levels(make_queue: QueueMaker) -> Iterator[Case]:
 
 MORE_LEVELS = Claim(
     id="queue.figure-6.levels",
+    title="More levels gain more",
+    origin=Origin.PAPER,
     source="Fig. 6",
     statement=(
         "With the slowdown at 6 mean sizes, the load without resume costs is 0.8233. More levels gain more "

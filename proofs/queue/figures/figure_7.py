@@ -16,7 +16,7 @@ two levels, and "little" as under 5 points more with infinitely many.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import setup
@@ -31,6 +31,8 @@ def two_levels_gain_most_of_it(make_queue: QueueMaker) -> Iterator[Case]:
 
 SMALL_MEMORY = Claim(
     id="queue.figure-7.small-memory",
+    title="The gains with a small memory",
+    origin=Origin.PAPER,
     source="Fig. 7",
     statement=(
         "With the slowdown at 3 mean sizes, one preemption gains much over FCFS, and more levels add little."

@@ -17,7 +17,7 @@ points with large memory.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import setup
@@ -35,6 +35,8 @@ def gains_less_and_needs_levels(make_queue: QueueMaker) -> Iterator[Case]:
 
 LARGE_MEMORY = Claim(
     id="queue.figure-8.large-memory",
+    title="The gains with a large memory",
+    origin=Origin.PAPER,
     source="Fig. 8",
     statement=(
         "With the slowdown at 8 mean sizes, the gains over FCFS are smaller than with small memory, and "

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kvproof.evidence.statistics import Interval, mean_interval
-from kvproof.evidence.toolkit import Case, Claim, Observed, Sample, less
+from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Sample, less
 from kvproof.model.policy import fcfs, gittins
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
@@ -73,6 +73,8 @@ def ranks_the_policies(make_queue: QueueMaker, gains: list[Interval]) -> Iterato
 
 CAPPED_GITTINS = Claim(
     id="queue.figure-9.capped-gittins",
+    title="MLPT against Gittins with a cap",
+    origin=Origin.PAPER,
     source="Fig. 9",
     statement=(
         "At low load all policies are within 10% of FCFS. At high load, Gittins with a cap on preemptions "

@@ -23,7 +23,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Claim, Mutant, Prediction, Sample, Simulation
+from kvproof.evidence.toolkit import Claim, Mutant, Origin, Prediction, Sample, Simulation
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.support.paper import mean_at, setup
@@ -63,6 +63,8 @@ def _ratio_without_any_cost(queue: Queue, theta: float) -> float:
 
 LAZY_IS_CLOSE = Claim(
     id="queue.figure-6.lazy-is-close",
+    title="Lazy MLPT is close to MLPT",
+    origin=Origin.PAPER,
     source="Remark 1; Figs. 6 to 8",
     statement=(
         "Near the best quantum, lazy MLPT has almost the mean response time of MLPT. The lazy policy pays a "

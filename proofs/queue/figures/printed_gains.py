@@ -17,7 +17,7 @@ many runs of the same length, and checks that the printed gain is within 5 stand
 
 from collections.abc import Callable, Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.paper import (
     PRINTED_GAINS,
@@ -45,6 +45,8 @@ def within_sampling_error(
 
 GAINS_AS_PRINTED = Claim(
     id="queue.figure-6.printed-gains",
+    title="The seven printed gains",
+    origin=Origin.PAPER,
     source="Figs. 6 to 8",
     statement=(
         "The seven printed gains over FCFS are the exact ones, up to the sampling error of the paper's 8 "

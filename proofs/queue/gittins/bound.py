@@ -25,7 +25,17 @@ from collections.abc import Callable, Iterator
 
 import mpmath as mp
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Prediction, Simulation, classical, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    Mutant,
+    Numeric,
+    Origin,
+    Prediction,
+    Simulation,
+    classical,
+    equal,
+)
 from kvproof.model.policy import gittins
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.gittins.index import DECREASING_HAZARD, FOUR_SIZES, INDEX
@@ -79,6 +89,7 @@ def matches_the_simulation(formula: Callable[[Queue], float], runs: Replications
 
 BOUND = Claim(
     id="queue.gittins.bound",
+    origin=Origin.NEW,
     source="kvproof",
     statement=(
         "No size-blind policy has a mean response time below the integral over r of sum_i E[Y_i^2] / (2 "

@@ -28,7 +28,17 @@ import mpmath as mp
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Prediction, Sample, Simulation, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    Mutant,
+    Numeric,
+    Origin,
+    Prediction,
+    Sample,
+    Simulation,
+    equal,
+)
 from kvproof.model.queue import Queue
 from kvproof.queue import gittins_index
 from kvproof.queue.construction import model
@@ -104,6 +114,8 @@ def matches_the_sample(formula: IndexFormula, sizes: NDArray[np.float64]) -> Ite
 
 INDEX = Claim(
     id="queue.gittins.index",
+    title="The Gittins index and its quantum",
+    origin=Origin.PAPER,
     source="Section 4.1",
     statement=(
         "The library's Gittins index at age a is the supremum over D of J(a, D), and its quantum is the "

@@ -31,7 +31,7 @@ from itertools import pairwise
 import numpy as np
 import sympy
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Symbolic, Verdict, at_most, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, at_most, less
 from kvproof.model.policy import ByAge, Policy
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.gittins.index import DECREASING_HAZARD, INDEX
@@ -90,6 +90,8 @@ def diverges(formula: Overhead) -> Iterator[Case]:
 
 INSTABILITY = Claim(
     id="queue.gittins.instability",
+    title="Resume costs make Gittins unstable",
+    origin=Origin.PAPER,
     source="Lemma 4.1",
     statement=(
         "Under a strictly decreasing hazard rate, Gittins's overhead grows without bound as its quantum "
@@ -123,6 +125,8 @@ def grows_without_a_cost(_: None) -> Iterator[Case]:
 
 WITHOUT_COST = Claim(
     id="queue.gittins.instability-at-any-cost",
+    title="Gittins is unstable, even at no cost",
+    origin=Origin.READING,
     source="Lemma 4.1, if read with the model's gamma >= 0",
     statement=(
         "Under a strictly decreasing hazard rate, Gittins's overhead grows as its quantum shrinks, even if "

@@ -26,7 +26,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Verdict, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, Verdict, equal
 from kvproof.model.policy import mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
@@ -48,6 +48,8 @@ def has_the_mean_of_fcfs(queue: Queue) -> Iterator[Case]:
 
 ZERO_QUANTUM = Claim(
     id="queue.mlpt.zero-quantum-always-fcfs",
+    title="The quantum 0 gives FCFS",
+    origin=Origin.PAPER,
     source="Section 4.2, for any g",
     statement="The quantum 0 reduces MLPT to FCFS.",
     expected=Verdict.REFUTED,
@@ -57,6 +59,7 @@ ZERO_QUANTUM = Claim(
 
 EXTREME_QUANTA = Claim(
     id="queue.mlpt.extreme-quanta",
+    origin=Origin.NEW,
     source="Sections 4.2 and 5, repaired",
     statement=(
         "With finitely many levels, and if a job of age 0 holds no memory, the quantum 0 gives FCFS's mean "

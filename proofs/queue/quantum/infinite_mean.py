@@ -27,7 +27,7 @@ from fractions import Fraction
 
 from flint import arb
 
-from kvproof.evidence.toolkit import Case, Certified, Claim, Mutant, equal, less
+from kvproof.evidence.toolkit import Case, Certified, Claim, Mutant, Origin, equal, less
 from kvproof.model.policy import mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
@@ -70,6 +70,7 @@ def predicts_convergence(is_finite: Callable[[Fraction], bool]) -> Iterator[Case
 
 INFINITE_MEAN = Claim(
     id="queue.mlpt.stable-with-infinite-mean",
+    origin=Origin.NEW,
     source="kvproof",
     statement=(
         "With infinitely many levels and linear memory, a finite mean response time needs the service time "

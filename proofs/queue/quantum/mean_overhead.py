@@ -26,6 +26,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -77,6 +78,8 @@ def matches_the_simulation(formula: Approximation, runs: Replications) -> Iterat
 
 APPROXIMATION = Claim(
     id="queue.mlpt.overhead-approximation",
+    title="An approximation of the mean overhead",
+    origin=Origin.PAPER,
     source="Section 4.3",
     statement=(
         "With infinitely many levels the mean overhead is about gamma E[S^2] / (2 theta): it is within "

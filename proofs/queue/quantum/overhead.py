@@ -38,6 +38,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Exact,
     Mutant,
+    Origin,
     Symbolic,
     Verdict,
     at_most,
@@ -83,6 +84,8 @@ def matches_lone_jobs(count: Count) -> Iterator[Case]:
 
 WITH_FLOOR = Claim(
     id="queue.mlpt.overhead-by-floor",
+    title="A job is demoted floor(S / theta) times",
+    origin=Origin.PAPER,
     source="Section 4.3, for sizes with atoms",
     statement=(
         "With k levels and the quantum theta, a job of service time S is demoted N = min(floor(S / theta), "
@@ -112,6 +115,7 @@ def counts_and_sums(count: Count) -> Iterator[Case]:
 
 OVERHEAD = Claim(
     id="queue.mlpt.overhead",
+    origin=Origin.NEW,
     source="Section 4.3, repaired",
     statement=(
         "With k levels and the quantum theta, a job of service time S is demoted "

@@ -13,7 +13,7 @@ Preemption then gains nothing, and still has its cost. The machine evaluates bot
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered, Verdict, less
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, Verdict, less
 from kvproof.proofs.queue.support.regret import QuantumRule, mean_by_rule
 from kvproof.queue.construction import model
 from kvproof.queue.formulas import solve
@@ -28,6 +28,7 @@ def beats_fcfs(rule: QuantumRule) -> Iterator[Case]:
 
 ALWAYS_BEATS_FCFS = Claim(
     id="queue.rule-of-thumb.always-beats-fcfs",
+    origin=Origin.GUESS,
     source="A tempting guess; the paper offers its rule only as empirical",
     statement="MLPT at the quantum of the rule of thumb beats FCFS for any sizes.",
     expected=Verdict.REFUTED,

@@ -21,7 +21,7 @@ below 5%. The best quantum comes from a search, without a certificate.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.paper import setup
@@ -46,6 +46,8 @@ def has_small_regret(rule: QuantumRule) -> Iterator[Case]:
 
 MANY_LEVEL_RULE = Claim(
     id="queue.rule-of-thumb.many-levels",
+    title="The rule of thumb for the quantum",
+    origin=Origin.PAPER,
     source="Eq. (31)",
     statement=(
         "The quantum E[S] + 2 sqrt(gamma E[S^2] / (1 - rho0)) is close to the best on the paper's queues. "

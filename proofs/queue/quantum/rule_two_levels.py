@@ -22,7 +22,7 @@ sizes, and below 6% at 2 and 2.5. The best quantum comes from a search, without 
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Ordered
+from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.support.paper import setup
 from kvproof.proofs.queue.support.regret import QUARTER_QUANTUM, QuantumRule, regret_below
@@ -41,6 +41,8 @@ def has_moderate_regret_with_little_memory(rule: QuantumRule) -> Iterator[Case]:
 
 TWO_LEVEL_RULE = Claim(
     id="queue.rule-of-thumb.two-levels",
+    title="The rule of thumb with two levels",
+    origin=Origin.PAPER,
     source="Eq. (32)",
     statement=(
         "With two levels, the slowdown age lC is close to the best quantum if it is from 3 to 7 mean sizes. "

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, equal
 from kvproof.proofs.queue.support.regret import QuantumRule
 from kvproof.queue.construction import model
 from kvproof.theory.queue.rule_of_thumb import rule_of_thumb
@@ -45,6 +45,7 @@ def matches_the_formula(rule: QuantumRule, effort: int) -> Iterator[Case]:
 
 RULE_VALUE = Claim(
     id="queue.rule-of-thumb.value",
+    origin=Origin.SELF_CHECK,
     source="kvproof, for Eqs. (31) and (32)",
     statement=(
         "The library's rule of thumb for the quantum is the slowdown age lC, if there are two levels and lC "

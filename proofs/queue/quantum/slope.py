@@ -45,6 +45,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Sample,
     Simulation,
@@ -132,6 +133,8 @@ SLOPE_EXISTS = (
 
 SLOPE = Claim(
     id="queue.mlpt.two-level-slope",
+    title="The slope of the mean in the threshold",
+    origin=Origin.PAPER,
     source="Eq. (30)",
     statement=(
         "The derivative of equation (29) in the threshold x is P(L > x) (A - B h(x)). Here equation (29) is "

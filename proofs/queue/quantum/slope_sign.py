@@ -36,7 +36,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Symbolic, Verdict, equal, less
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, equal, less
 from kvproof.proofs.queue.quantum.slope import SLOPE, SLOPE_EXISTS, SlopeTerms
 from kvproof.theory.numbers.systems import Value
 from kvproof.theory.queue.two_levels import Parts, slope_terms
@@ -62,6 +62,8 @@ def _with_B_negated(given: Parts, q_prime: Value) -> tuple[Value, Value]:
 
 SLOPE_SIGN = Claim(
     id="queue.mlpt.two-level-slope-sign",
+    title="The sign of that slope",
+    origin=Origin.PAPER,
     source="Section 4.3",
     statement=(
         "In a stable queue B > 0, so the derivative of equation (29) in the threshold has the sign of "
@@ -95,6 +97,8 @@ def _with_q_prime_in_B(given: Parts, q_prime: Value) -> tuple[Value, Value]:
 
 SLOPE_JUMP = Claim(
     id="queue.mlpt.two-level-jump",
+    title="The slope jumps at the slowdown age",
+    origin=Origin.PAPER,
     source="Section 4.3",
     statement=(
         "At the age lC, where work slows to rate beta, the ratio A / B of the terms of equation (30) jumps "

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most
 from kvproof.model.policy import ByAge, Mlpt, Policy, fcfs, mlpt
 from kvproof.model.queue import CLOCKS, Queue
 from kvproof.proofs.queue.simulator.reference_loop import REFERENCE
@@ -126,6 +126,7 @@ def _claim(id: str, subject: str, simulator: Simulator[Jobs], policies: str, sam
     scope = f"random runs of {_JOBS} jobs, to 1e-7: {policies} on both clocks, with many ties"
     return Claim(
         id=id,
+        origin=Origin.SELF_CHECK,
         source="kvproof",
         statement=(
             f"{subject} gives each job the reference loop's response time, service, overhead and level."

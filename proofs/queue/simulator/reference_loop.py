@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, equal
+from kvproof.evidence.toolkit import Case, Claim, Exact, Origin, equal
 from kvproof.model.policy import ByAge, Policy, fcfs, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.support.given_jobs import Simulator, loses_ties, queue_with
@@ -71,6 +71,7 @@ def follows_the_schedules(simulator: Simulator[list[Job]]) -> Iterator[Case]:
 
 REFERENCE = Claim(
     id="queue.simulator.reference",
+    origin=Origin.SELF_CHECK,
     source="kvproof, for Algorithm 1",
     statement=(
         "The reference loops follow the scheduling rules and the rule for the rate of work, at ties too."

@@ -16,7 +16,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, at_most
 from kvproof.model.policy import ByAge, Policy, mlpt
 from kvproof.proofs.queue.simulator.reference_loop import REFERENCE
 from kvproof.proofs.queue.simulator.streams import STREAM_SEED, STREAMS
@@ -109,6 +109,7 @@ def matches_sum_by_sum(run: Callable[[str, Policy, int], Replications], seed: in
 
 SUMS = Claim(
     id="queue.simulator.replications",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "A replication's sums and quantiles are the reference loop's on the same stream: over the jobs "

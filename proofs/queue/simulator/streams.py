@@ -16,7 +16,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Sample, at_most, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most, equal
 from kvproof.model.queue import Queue
 from kvproof.queue.construction import model
 from kvproof.sim.queue.sampling import Streams
@@ -52,6 +52,7 @@ def matches_numpy(stream: Stream, seed: int) -> Iterator[Case]:
 
 STREAMS = Claim(
     id="queue.simulator.streams",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "The compiled samplers draw numpy's numbers. Each seed and replication has its own streams of gaps "

@@ -25,6 +25,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -68,6 +69,8 @@ def _slowed_throughout(tail: Tail, lC: Value, beta: Value) -> Value:
 
 MEAN_SERVICE = Claim(
     id="queue.slowdown.mean-service",
+    title="The mean service time",
+    origin=Origin.PAPER,
     source="Eq. (5)",
     statement=(
         "Jobs of size L, which slow to rate beta at age lC, have the mean service time "

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Symbolic, Verdict, at_most
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, at_most
 from kvproof.proofs.queue.slowdown.service_time import SERVICE_TIME, ServiceTime, service_time
 
 u, v, w = sympy.symbols("u v w", nonnegative=True)
@@ -44,6 +44,8 @@ def lengthens_no_job(S: ServiceTime) -> Iterator[Case]:
 
 MONOTONE = Claim(
     id="queue.slowdown.monotone",
+    title="More memory never raises the load",
+    origin=Origin.PAPER,
     source="Section 3",
     statement=(
         "A larger memory capacity, or a larger rate beta once memory is full, lengthens no job. So it never "

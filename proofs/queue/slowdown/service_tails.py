@@ -33,6 +33,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -101,6 +102,7 @@ def matches_the_simulation(formula: ServiceTails, runs: Replications) -> Iterato
 
 SERVICE_TAILS = Claim(
     id="queue.slowdown.tail-moments",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "For a job of size L and service time S, the library's formula gives E[S^n; L > x] from the tail "

@@ -28,6 +28,7 @@ from kvproof.evidence.toolkit import (
     Claim,
     Exact,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -80,6 +81,8 @@ def matches_the_simulation(formula: ServiceTime, runs: Replications) -> Iterator
 
 SERVICE_TIME = Claim(
     id="queue.slowdown.service-time",
+    title="The service time with slowdown",
+    origin=Origin.PAPER,
     source="Eq. (3)",
     statement="A job of size L, slowed to rate beta at age lC, needs the time S = L + (1/beta - 1)(L - lC)+.",
     assumptions=["Work proceeds at rate 1 before age lC and at rate beta after it."],

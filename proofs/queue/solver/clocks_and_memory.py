@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, equal
 from kvproof.model.policy import mlpt
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
 from kvproof.proofs.queue.slowdown.service_tails import SERVICE_TAILS
@@ -52,6 +52,7 @@ def matches_the_chain(formula: MeanFormula, effort: int) -> Iterator[Case]:
 
 CLOCKS_AND_MEMORY = Claim(
     id="queue.mlpt.clocks-and-memory",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "`solve` gives the mean response time on either clock (ages count service time, or work done), with "

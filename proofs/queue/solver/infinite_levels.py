@@ -24,7 +24,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import product
 
-from kvproof.evidence.toolkit import Case, Certified, Claim, Mutant, Prediction, Simulation, at_most
+from kvproof.evidence.toolkit import Case, Certified, Claim, Mutant, Origin, Prediction, Simulation, at_most
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import as_size
@@ -89,6 +89,7 @@ def matches_the_simulation(bounds: Bounds, runs: Replications) -> Iterator[Predi
 
 INFINITE_LEVELS = Claim(
     id="queue.mlpt.infinite-levels",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "With infinitely many levels, the bounds that the library computes from the first K levels enclose "

@@ -17,7 +17,7 @@ The machine does not check this argument. It compares the truncated chain with a
 from dataclasses import replace
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Claim, Mutant
+from kvproof.evidence.toolkit import Claim, Mutant, Origin
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.classical import LITTLE
@@ -39,6 +39,7 @@ def lazy_mean(queue: Queue, policy: Mlpt) -> float:
 
 LAZY_CHAIN = Claim(
     id="queue.mlpt.lazy",
+    origin=Origin.SELF_CHECK,
     source="kvproof, for Remark 1",
     statement=(
         "The Markov chain of the numbers of jobs in each level, with one more bit of state, gives the mean "

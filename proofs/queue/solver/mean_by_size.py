@@ -23,7 +23,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Claim, Mutant, Prediction, Simulation
+from kvproof.evidence.toolkit import Claim, Mutant, Origin, Prediction, Simulation
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.level_wait import LEVEL_WAIT
@@ -45,6 +45,8 @@ def matches_the_simulation(formula: MeanBySize, runs: Replications) -> Iterator[
 
 BY_SIZE = Claim(
     id="queue.mlpt.response-by-size",
+    title="The mean response time by size",
+    origin=Origin.PAPER,
     source="Eq. (14)",
     statement=(
         "A job of service time S that ends at level j has the mean response time d_j + S + sum_(r<j) c_r. "

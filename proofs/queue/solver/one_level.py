@@ -28,6 +28,7 @@ from kvproof.evidence.toolkit import (
     Case,
     Claim,
     Mutant,
+    Origin,
     Prediction,
     Simulation,
     Symbolic,
@@ -81,6 +82,8 @@ def matches_the_simulation(formula: Callable[[Server], Value], runs: Replication
 
 FCFS_RESPONSE = Claim(
     id="queue.fcfs.mean-response",
+    title="The mean response time under FCFS",
+    origin=Origin.PAPER,
     source="Section 3",
     statement=(
         "With one level, the library's formula is the mean response time under FCFS, E[T] = E[S] + lam "

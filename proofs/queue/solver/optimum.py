@@ -18,7 +18,7 @@ from functools import partial
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Ordered, less
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Ordered, Origin, less
 from kvproof.model.policy import mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
@@ -54,6 +54,7 @@ def beats_a_scan(least_mean: Callable[[Queue, int], float]) -> Iterator[Case]:
 
 OPTIMUM = Claim(
     id="queue.optimize.global",
+    origin=Origin.SELF_CHECK,
     source="kvproof; Section 4.2, for never being worse than FCFS",
     statement="A certified optimum is the global one, and is never worse than FCFS.",
     uses=[MEAN_RESPONSE.id],

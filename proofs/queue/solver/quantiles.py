@@ -36,7 +36,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Prediction, Simulation, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, Prediction, Simulation, equal
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.level_wait import LEVEL_WAIT
@@ -72,6 +72,7 @@ def matches_the_simulation(formula: Quantiles, runs: Replications) -> Iterator[P
 
 QUANTILES = Claim(
     id="queue.mlpt.quantiles",
+    origin=Origin.NEW,
     source="kvproof",
     statement=(
         "A job that ends at level j starts its last slice after a time whose Laplace transform at s is "

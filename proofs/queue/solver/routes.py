@@ -16,7 +16,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, equal
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import CLOCKS, Load, MeanSizes, Queue
 from kvproof.queue import expression, mean_response
@@ -74,6 +74,7 @@ def matches_every_route(formula: Callable[[Queue, Mlpt], Fraction], effort: int)
 
 ROUTES = Claim(
     id="queue.mlpt.routes-agree",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "`solve` from a rate or a load, curves over parameters, expressions and the average of the means by "

@@ -24,7 +24,17 @@ import mpmath as mp
 import numpy as np
 from flint import ctx
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Prediction, Sample, Simulation, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    Mutant,
+    Numeric,
+    Origin,
+    Prediction,
+    Sample,
+    Simulation,
+    equal,
+)
 from kvproof.model.sizes import as_size
 from kvproof.sim.queue.sampling import size_sampler
 from kvproof.theory.numbers.systems import Arithmetic, Balls, Floats, Value, ends
@@ -106,6 +116,7 @@ def _conditional_moment(spec: str, n: int, x: Fraction, arithmetic: Arithmetic) 
 
 TAIL_MOMENTS = Claim(
     id="queue.sizes.tail-moments",
+    origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
         "For each family of distributions of the job size L, the library's closed forms give the n-th "

@@ -27,7 +27,7 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Symbolic, Verdict, less
+from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, less
 from kvproof.proofs.queue.classical import BUSY_PERIOD
 from kvproof.proofs.queue.stability.under_mlpt import MLPT_STABILITY
 from kvproof.theory.numbers.systems import Value
@@ -44,6 +44,8 @@ def preempting_the_opener_shrinks_it(_: None) -> Iterator[Case]:
 
 ANY_PREEMPTION = Claim(
     id="queue.preemption.always-shrinks-stability",
+    title="Any preemption shrinks the stable rates",
+    origin=Origin.PAPER,
     source="Section 3",
     statement=(
         "Any policy that preempts with positive probability has a strictly smaller stability region than "
@@ -73,6 +75,7 @@ def falls_with_a_cost(formula: Callable[[Value, Value], Value]) -> Iterator[Case
 
 STATE_BLIND = Claim(
     id="queue.preemption.shrinks-stability",
+    origin=Origin.NEW,
     source="Section 3, repaired",
     statement=(
         "If, as in MLPT, a job's positive mean resume cost does not depend on the queue's state, the "

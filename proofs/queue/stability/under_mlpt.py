@@ -30,7 +30,7 @@ checked only by simulating just below and just above the limit.
 
 from collections.abc import Iterator
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Symbolic
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Origin, Symbolic
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.classical import LOYNES
 from kvproof.proofs.queue.effective_service import S_eff
@@ -60,6 +60,8 @@ def _load_of(formula: SystemFormula, queue: Queue) -> float:
 
 MLPT_STABILITY = Claim(
     id="queue.mlpt.stability",
+    title="Stability under MLPT",
+    origin=Origin.PAPER,
     source="Lemma 4.2",
     statement=(
         "Under MLPT with k levels, the queue is stable if and only if lam (E[S] + sum_(r<k) c_r "

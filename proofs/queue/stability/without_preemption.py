@@ -27,7 +27,7 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Symbolic, equal
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Origin, Symbolic, equal
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.classical import LOYNES
 from kvproof.proofs.queue.slowdown.mean_service import MEAN_SERVICE
@@ -66,6 +66,8 @@ def _load_of(formula: BaseLoad, queue: Queue) -> float:
 
 FCFS_STABILITY = Claim(
     id="queue.fcfs.stability",
+    title="Stability without preemption",
+    origin=Origin.PAPER,
     source="Lemma 3.1",
     statement=(
         "Without preemption the queue is stable if and only if lam (E[L] + (1/beta - 1) E[(L - lC)+]) < 1. "

@@ -19,7 +19,8 @@ def claim_list(claims: Sequence[Claim]) -> Document:
 
 
 def _evidence(item: Evidence) -> Document:
-    return {name: getattr(item, name) for name in ("kind", "outcome", "scope", "detail", "proves")}
+    names = ("kind", "outcome", "scope", "detail", "proves", "statement")
+    return {name: getattr(item, name) for name in names}
 
 
 def _mutant(mutant: MutantResult) -> Document:
@@ -33,6 +34,10 @@ def _mutant(mutant: MutantResult) -> Document:
 def _claim_result(claim: ClaimResult) -> Document:
     return _described(claim) | {
         "verdict": claim.verdict,
+        "basis": claim.basis,
+        "origin": claim.origin,
+        "in_words": claim.in_words,
+        "inherited": claim.inherited,
         "passed": claim.passed,
         "scope": claim.scope,
         "assumed": claim.assumed,

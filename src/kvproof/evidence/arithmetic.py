@@ -32,6 +32,14 @@ def exact(value: object) -> object:
     raise TypeError(f"{value!r} is not exact")
 
 
+def is_exact(value: object) -> bool:
+    try:
+        exact(value)
+    except TypeError:
+        return False
+    return True
+
+
 def decide(case: Case, left: Any, right: Any) -> Finding:
     """Compares plain values. Between sets, less means a subset."""
     ordered = all(isinstance(side, numbers.Real | frozenset) for side in (left, right))

@@ -26,8 +26,15 @@ class Case:
     left: Any
     relation: Literal["==", "<", "<="]
     right: Any
+    sentence: str | None = None
+
+    def otherwise(self, sentence: str) -> "Case":
+        """The same case, with a sentence that is its whole witness if it fails."""
+        return replace(self, sentence=sentence)
 
     def witness(self, left: object, right: object, at: str = "") -> str:
+        if self.sentence:
+            return self.sentence
         wanted = {"==": "differs from", "<": "is not below", "<=": "is above"}[self.relation]
         if str(left).startswith("{") and self.relation != "==":
             wanted = "is not within"
@@ -49,6 +56,11 @@ def less(label: str, left: object, right: object) -> Case:
 
 def at_most(label: str, left: object, right: object) -> Case:
     return Case(label, left, "<=", right)
+
+
+def asserted(holds: bool, *, otherwise: str) -> Case:
+    """A case that fails unless `holds` is true. The sentence `otherwise` is then its whole witness."""
+    return equal(otherwise, holds, True).otherwise(otherwise)
 
 
 def each(cases: object) -> Iterator[Case]:
@@ -85,11 +97,14 @@ class RunContext:
     backend: str = BACKENDS[0]
     _drawn: dict[Sample, tuple[object, set[str]]] = field(default_factory=dict)
 
+    def seed_for(self, name: str) -> int:
+        """The seed of one named use of random numbers in this run."""
+        return int.from_bytes(hashlib.sha256(f"{self.seed}:{name}".encode()).digest()[:16])
+
     def data(self, sample: Sample) -> object:
         if sample not in self._drawn:
-            digest = hashlib.sha256(f"{self.seed}:{sample.name}".encode()).digest()
             with preferring(self.backend) as preference:
-                data = sample.draw(int.from_bytes(digest[:16]), self.thorough)
+                data = sample.draw(self.seed_for(sample.name), self.thorough)
             self._drawn[sample] = data, preference.used
         return self._drawn[sample][0]
 

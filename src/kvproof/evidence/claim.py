@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kvproof.evidence.check import WHOLE, Check
-from kvproof.evidence.records import Formula, Verdict
+from kvproof.evidence.records import Formula, Origin, Verdict
 from kvproof.runtime.errors import InputError, nearest, quoted
 
 
@@ -24,6 +24,8 @@ class Claim:
     `parts` splits the statement into what must each be proved for the whole to be. `expected` decides
     only whether a run passes: the verdict comes from the evidence. Without `mutants`, some are made by
     perturbing the formula.
+
+    `origin` and `title` place a built-in claim in the scorecard. A user's claim has the origin "user".
     """
 
     id: str
@@ -37,6 +39,8 @@ class Claim:
     checks: Sequence[Check] = field(default=(), repr=False)
     mutants: Sequence[Mutant] = field(default=(), repr=False)
     classical: bool = field(default=False, repr=False)
+    origin: Origin = field(default=Origin.USER, repr=False)
+    title: str | None = field(default=None, repr=False)
     # Those of `uses` that were given as claims, and so need not be selected beside this one.
     _premises: tuple["Claim", ...] = field(default=(), repr=False)
 
@@ -86,4 +90,11 @@ class Claim:
 
 def classical(id: str, source: str, statement: str) -> Claim:
     """A textbook result that is quoted by name and not checked."""
-    return Claim(id=id, source=source, statement=statement, expected=Verdict.ASSUMED, classical=True)
+    return Claim(
+        id=id,
+        source=source,
+        statement=statement,
+        expected=Verdict.ASSUMED,
+        classical=True,
+        origin=Origin.CLASSICAL,
+    )

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     EXACT = "exact"
     CERTIFIED = "certified"
     NUMERIC = "numeric"
+    SEARCH = "search"
     SIMULATION = "simulation"
 
     @property
@@ -40,10 +41,37 @@ class Verdict(StrEnum):
     ERROR = "error"
 
 
+class Basis(StrEnum):
+    """What a proof rests on."""
+
+    # The statement is a formula with its domain, and a decision procedure covered all of it.
+    DECIDED = "decided"
+    # The machine checked the steps, and the author asserts that they add up to the statement.
+    ARGUED = "argued"
+
+
+class Origin(StrEnum):
+    """Whose statement a claim is."""
+
+    PAPER = "paper"
+    # One way to read a paper's words, which may not be the way that its authors meant.
+    READING = "reading"
+    # Derived or observed by this project. That includes each repair of a paper's statement.
+    NEW = "new"
+    CONJECTURE = "conjecture"
+    # A tempting statement that nobody has made.
+    GUESS = "guess"
+    # That kvproof's own solvers and simulators are right.
+    SELF_CHECK = "self-check"
+    CLASSICAL = "classical"
+    USER = "user"
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The result of one check. When it refutes, `detail` is the witness.
 
+    `statement` is the formula, with its domain, that a decision procedure was given. Other checks have none.
     A statistical check also gives its widest half-width and its largest gap, both in margins.
     """
 
@@ -54,6 +82,7 @@ class Evidence:
     proves: tuple[str, ...] = ()
     half_width: float | None = None
     gap: float | None = None
+    statement: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +99,11 @@ class MutantResult:
 
 @dataclass(frozen=True)
 class ClaimResult(Displayed):
-    """A verdict with its scope. `assumed` names the classical results that it rests on."""
+    """A verdict with its scope. `assumed` names the classical results that it rests on.
+
+    Only a proved claim has a `basis`. If that is "decided", `statement` is the one that the machine checked,
+    and the author's text is `in_words`. `assumptions` ends with those that are `inherited` from the premises.
+    """
 
     id: str
     source: str
@@ -84,6 +117,11 @@ class ClaimResult(Displayed):
     evidence: tuple[Evidence, ...] = ()
     mutants: tuple[MutantResult, ...] = ()
     formula: Formula = field(default=None, repr=False, compare=False)
+    basis: Basis | None = None
+    origin: Origin = Origin.USER
+    in_words: str | None = None
+    inherited: tuple[str, ...] = ()
+    title: str | None = None
 
     @property
     def passed(self) -> bool:

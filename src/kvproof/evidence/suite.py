@@ -6,10 +6,11 @@ from functools import partial
 
 from kvproof.evidence.check import RunContext
 from kvproof.evidence.claim import Claim
+from kvproof.evidence.examination import Examination, examine
 from kvproof.evidence.graph import with_premises
 from kvproof.evidence.records import ClaimResult, Report
 from kvproof.evidence.simulation import Simulation
-from kvproof.evidence.verdict import Examination, examine, judge
+from kvproof.evidence.verdict import judge
 from kvproof.runtime.executor import run_each
 from kvproof.runtime.progress import Task
 

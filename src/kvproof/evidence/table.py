@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import TypeVar
 
 from kvproof.evidence.check import Check, RunContext
+from kvproof.evidence.examination import attempt
 from kvproof.evidence.records import Outcome
-from kvproof.evidence.verdict import attempt
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
 from kvproof.runtime.errors import InputError, quoted

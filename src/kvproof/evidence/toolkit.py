@@ -1,9 +1,10 @@
 """Everything that a module of claims needs, in one import."""
 
 from kvproof.evidence.arithmetic import Certified, Exact, Numeric, Ordered
-from kvproof.evidence.check import WHOLE, Case, Sample, at_most, equal, less
+from kvproof.evidence.check import WHOLE, Case, Sample, asserted, at_most, equal, less
 from kvproof.evidence.claim import Claim, Mutant, classical
-from kvproof.evidence.records import Verdict
+from kvproof.evidence.records import Origin, Verdict
+from kvproof.evidence.searched import Searched
 from kvproof.evidence.simulation import Observed, Prediction, Simulation
 from kvproof.evidence.symbolic import Symbolic
 
@@ -17,11 +18,14 @@ __all__ = [
     "Numeric",
     "Observed",
     "Ordered",
+    "Origin",
     "Prediction",
     "Sample",
+    "Searched",
     "Simulation",
     "Symbolic",
     "Verdict",
+    "asserted",
     "at_most",
     "classical",
     "equal",

@@ -1,49 +1,40 @@
-"""Computes a claim's verdict and scope from its evidence and its premises."""
+"""Computes a claim's verdict, basis and scope from its evidence and its premises."""
 
-import sysconfig
-import traceback
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from kvproof.evidence.check import WHOLE, Check, RunContext
-from kvproof.evidence.claim import Claim, Mutant
-from kvproof.evidence.perturb import perturbations
-from kvproof.evidence.records import ClaimResult, Evidence, MutantResult, Outcome, Verdict
-from kvproof.runtime.errors import InputError
+from kvproof.evidence.check import WHOLE
+from kvproof.evidence.claim import Claim
+from kvproof.evidence.examination import Examination, first, refuters
+from kvproof.evidence.records import Basis, ClaimResult, Evidence, MutantResult, Outcome, Verdict
 
 _STANDING = (Verdict.PROVED, Verdict.SUPPORTED, Verdict.ASSUMED)
-# A crash is placed at the last line that is in none of these, which is most likely the author's.
-_LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<")
 
 
-Examination = tuple[tuple[Evidence, ...], tuple[MutantResult, ...]]
-
-
-def examine(claim: Claim, run: RunContext) -> Examination:
-    """Run the checks, on the formula and then on its mutants. That needs nothing of the premises."""
-    evidence = tuple(attempt(check, claim.formula, run) for check in claim.checks)
-    if not evidence or any(item.outcome is not Outcome.AGREES for item in evidence):
-        return evidence, ()
-    if not claim.mutants:
-        return evidence, _made(claim, run)
-    return evidence, tuple(_tried(mutant, claim, run) for mutant in claim.mutants)
+class _Ruling(NamedTuple):
+    verdict: Verdict
+    scope: str
+    basis: Basis | None = None
 
 
 def judge(claim: Claim, examination: Examination, premises: Sequence[ClaimResult]) -> ClaimResult:
     evidence, mutants = examination
     assumed = [name for premise in premises for name in premise.assumed]
     assumed += [premise.source for premise in premises if premise.verdict is Verdict.ASSUMED]
-    # Each of the first two gives a verdict only if it finds a reason why the claim does not stand.
-    verdict, scope = (
-        _against(claim, evidence) or _untested(evidence, mutants) or _for(claim, evidence, premises)
+    # Each of the first two gives a ruling only if it finds a reason why the claim does not stand.
+    verdict, scope, basis = (
+        _against(claim, evidence) or _untested(claim, examination) or _for(claim, examination, premises)
     )
     if assumed and verdict in _STANDING:
         scope += f" Assumes {', '.join(dict.fromkeys(assumed))}."
+    inherited = _inherited(claim, premises)
+    is_decided = basis is Basis.DECIDED
+    decided = (item.statement for item in evidence if item.statement and item.proves)
     return ClaimResult(
         id=claim.id,
         source=claim.source,
-        statement=claim.statement,
-        assumptions=tuple(claim.assumptions),
+        statement=" ".join(decided) if is_decided else claim.statement,
+        assumptions=(*claim.assumptions, *inherited),
         uses=tuple(claim.uses),
         expected=claim.expected,
         verdict=verdict,
@@ -52,107 +43,116 @@ def judge(claim: Claim, examination: Examination, premises: Sequence[ClaimResult
         evidence=evidence,
         mutants=mutants,
         formula=claim.formula,
+        basis=basis,
+        origin=claim.origin,
+        in_words=claim.statement if is_decided else None,
+        inherited=inherited,
+        title=claim.title,
     )
 
 
-def _tried(mutant: Mutant, claim: Claim, run: RunContext) -> MutantResult:
-    evidence = tuple(attempt(check, mutant.formula, run) for check in claim.checks)
-    return MutantResult(mutant.description, evidence)
-
-
-def _made(claim: Claim, run: RunContext) -> tuple[MutantResult, ...]:
-    """The gentlest perturbations that make each check fail, or else one that survives."""
-    kept: list[MutantResult] = []
-    survivors: list[MutantResult] = []
-    untested = set(range(len(claim.checks)))
-    for mutant in perturbations(claim.formula):
-        result = _tried(mutant, claim, run)
-        if _first(result.evidence, Outcome.CRASHED):
-            continue  # such as a fraction where the check needs an integer
-        if failed := {index for index in untested if result.evidence[index].outcome is Outcome.REFUTES}:
-            kept.append(result)
-            untested -= failed
-        survivors.append(result)
-        if not untested:
-            break
-    return tuple(kept or survivors[:1])
-
-
-def attempt(check: Check, formula: object, run: RunContext) -> Evidence:
-    try:
-        return check.run(formula, run)
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        frame = next((f for f in reversed(frames) if not f.filename.startswith(_LIBRARIES)), frames[-1])
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        text = str(error).rstrip(".")
-        detail = text if isinstance(error, InputError) else f"{type(error).__name__}: {text} ({place})"
-        return Evidence(check.kind, Outcome.CRASHED, check.scope, detail)
-
-
-def _first(evidence: Sequence[Evidence], outcome: Outcome) -> Evidence | None:
-    return next((item for item in evidence if item.outcome is outcome), None)
+def _inherited(claim: Claim, premises: Sequence[ClaimResult]) -> tuple[str, ...]:
+    """The assumptions of the premises that the claim does not make itself."""
+    theirs = dict.fromkeys(text for premise in premises for text in premise.assumptions)
+    return tuple(text for text in theirs if text not in claim.assumptions)
 
 
 def _unproved(claim: Claim, evidence: Sequence[Evidence]) -> list[str]:
     return [part for part in claim.parts if not any(part in item.proves for item in evidence)]
 
 
-def _against(claim: Claim, evidence: Sequence[Evidence]) -> tuple[Verdict, str] | None:
-    """The verdict, unless there are checks and all of them agree."""
+def _missed(examination: Examination, counts: Callable[[Evidence], object]) -> MutantResult | None:
+    """The first mutant that is refuted by none of the proving checks whose evidence `counts`."""
+    proving = {index for index, item in enumerate(examination.evidence) if item.proves and counts(item)}
+    return next((mutant for mutant in examination.mutants if not refuters(mutant) & proving), None)
+
+
+def _does_not_notice(mutant: MutantResult) -> str:
+    return f"The proof does not refute the mutant that {mutant.description}; only another check does."
+
+
+def _against(claim: Claim, evidence: Sequence[Evidence]) -> _Ruling | None:
+    """The ruling, unless there are checks and all of them agree."""
     if claim.classical:
-        return Verdict.ASSUMED, "A classical result, quoted and not checked."
+        return _Ruling(Verdict.ASSUMED, "A classical result, quoted and not checked.")
     if not evidence:
-        return Verdict.UNDECIDED, "It has no check."
-    if crash := _first(evidence, Outcome.CRASHED):
-        return Verdict.ERROR, f"A check crashed: {crash.detail}."
-    if refutation := _first(evidence, Outcome.REFUTES):
+        return _Ruling(Verdict.UNDECIDED, "It has no check.")
+    if crash := first(evidence, Outcome.CRASHED):
+        return _Ruling(Verdict.ERROR, f"A check crashed: {crash.detail}.")
+    if refutation := first(evidence, Outcome.REFUTES):
+        witness = refutation.detail.removesuffix(".")
         if not _unproved(claim, evidence):
-            return Verdict.UNDECIDED, f"One check proves it and another refutes it: {refutation.detail}."
-        return Verdict.REFUTED, f"Fails on {refutation.scope}. Witness: {refutation.detail}."
-    if undecided := _first(evidence, Outcome.UNDECIDED):
-        return Verdict.UNDECIDED, f"Not settled on {undecided.scope}: {undecided.detail}."
+            return _Ruling(Verdict.UNDECIDED, f"One check proves it and another refutes it: {witness}.")
+        return _Ruling(Verdict.REFUTED, f"Fails on {refutation.scope}. Witness: {witness}.")
+    if undecided := first(evidence, Outcome.UNDECIDED):
+        return _Ruling(Verdict.UNDECIDED, f"Not settled on {undecided.scope}: {undecided.detail}.")
     return None
 
 
-def _untested(evidence: Sequence[Evidence], mutants: Sequence[MutantResult]) -> tuple[Verdict, str] | None:
+def _untested(claim: Claim, examination: Examination) -> _Ruling | None:
     """An error, unless each mutant fails some check and each check fails some mutant."""
+    evidence, mutants = examination
     if not mutants:
-        return (
+        return _Ruling(
             Verdict.ERROR,
             "It has no mutant and none can be made of its formula, so nothing shows that its checks can "
             "fail.",
         )
     for mutant in mutants:
-        if crash := _first(mutant.evidence, Outcome.CRASHED):
-            return Verdict.ERROR, f"A check crashed on the mutant that {mutant.description}: {crash.detail}."
+        if crash := first(mutant.evidence, Outcome.CRASHED):
+            reason = f"A check crashed on the mutant that {mutant.description}: {crash.detail}."
+            return _Ruling(Verdict.ERROR, reason)
         if not mutant.refuted:
-            return Verdict.ERROR, f"The mutant that {mutant.description} survived."
+            return _Ruling(Verdict.ERROR, f"The mutant that {mutant.description} survived.")
     for index, item in enumerate(evidence):
-        if not any(mutant.evidence[index].outcome is Outcome.REFUTES for mutant in mutants):
-            return Verdict.ERROR, f"Every mutant survived the {item.kind} check on {item.scope}."
+        if not any(index in refuters(mutant) for mutant in mutants):
+            return _Ruling(Verdict.ERROR, f"Every mutant survived the {item.kind} check on {item.scope}.")
     return None
 
 
-def _for(claim: Claim, evidence: Sequence[Evidence], premises: Sequence[ClaimResult]) -> tuple[Verdict, str]:
+def _for(claim: Claim, examination: Examination, premises: Sequence[ClaimResult]) -> _Ruling:
+    evidence = examination.evidence
     if fallen := [premise for premise in premises if premise.verdict not in _STANDING]:
         names = " and ".join(f"{premise.id} ({premise.verdict})" for premise in fallen)
-        return Verdict.UNDECIDED, f"Its own checks agree, but it rests on {names}."
+        return _Ruling(Verdict.UNDECIDED, f"Its own checks agree, but it rests on {names}.")
     unproved = _unproved(claim, evidence)
     weak = [premise.id for premise in premises if premise.verdict is Verdict.SUPPORTED]
-    proofs = "; ".join(item.scope for item in evidence if item.proves)
     if not unproved and not weak:
-        return Verdict.PROVED, f"Proved for {proofs}."
+        return _proved(claim, examination, premises)
     sentences = []
     if others := "; ".join(item.scope for item in evidence if not item.proves):
         sentences.append(f"Checked on {others}.")
-    if proofs:
+    if proofs := _covered(evidence):
         done = [part for part in claim.parts if part not in unproved]
-        sentences.append(f"Derived for {proofs}." if done == [WHOLE] else f"Proved: {'; '.join(done)}.")
+        is_decided = all(item.statement for item in evidence if item.proves)
+        how = "Decided" if is_decided else "Proved on its author's argument"
+        sentences.append(f"Derived for {proofs}." if done == [WHOLE] else f"{how}: {'; '.join(done)}.")
     if unproved:
         sentences.append(
             "Not proved in general." if unproved == [WHOLE] else f"Not proved: {'; '.join(unproved)}."
         )
     if weak:
         sentences.append(f"Rests on what is only supported: {', '.join(weak)}.")
-    return Verdict.SUPPORTED, " ".join(sentences)
+    return _Ruling(Verdict.SUPPORTED, " ".join(sentences))
+
+
+def _covered(evidence: Sequence[Evidence]) -> str:
+    return "; ".join(dict.fromkeys(item.scope for item in evidence if item.proves))
+
+
+def _proved(claim: Claim, examination: Examination, premises: Sequence[ClaimResult]) -> _Ruling:
+    """The ruling on a claim whose every part is proved. It is decided only if nothing rests on an author."""
+    decisions = [item for item in examination.evidence if item.statement]
+    is_formal = not _unproved(claim, decisions)
+    argued = [premise.id for premise in premises if premise.basis is Basis.ARGUED]
+    missed = _missed(examination, lambda item: item.statement or not is_formal)
+    if is_formal and not argued and not missed:
+        return _Ruling(Verdict.PROVED, f"Decided by machine for {_covered(decisions)}.", Basis.DECIDED)
+    sentences = [f"Proved for {_covered(examination.evidence)}, on its author's argument."]
+    if not is_formal:
+        sentences.append("The machine checked the steps, but not that they add up to the statement.")
+    elif argued:
+        sentences.append(f"Its own formula is decided, but it rests on what is argued: {', '.join(argued)}.")
+    if missed:
+        sentences.append(_does_not_notice(missed))
+    return _Ruling(Verdict.PROVED, " ".join(sentences), Basis.ARGUED)
