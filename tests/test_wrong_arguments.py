@@ -32,6 +32,7 @@ CALLS = [
     (queue.sweep, {"queue": QUEUE, "load": [0.5]}),
     (queue.mean_response, {"queue": QUEUE, "load": [0.5]}),
     (queue.expression, {"queue": QUEUE}),
+    (queue.stability_condition, {"queue": QUEUE}),
     (queue.gittins_index, {"queue": QUEUE, "age": 1}),
     (queue.response_by_size, {"queue": QUEUE, "policy": POLICY, "sizes": [1]}),
     (queue.replay, {"queue": QUEUE, "arrivals": [0], "sizes": [1]}),

@@ -5,7 +5,7 @@ from kvproof.model.queue import Queue
 from kvproof.queue.comparison import Comparison, compare
 from kvproof.queue.construction import model
 from kvproof.queue.curves import mean_response
-from kvproof.queue.expressions import expression
+from kvproof.queue.expressions import expression, stability_condition
 from kvproof.queue.formulas import response_by_size, solve
 from kvproof.queue.gittins_solver import gittins_index
 from kvproof.queue.optimum import Optimum, optimize
@@ -34,5 +34,6 @@ __all__ = [
     "response_by_size",
     "simulate",
     "solve",
+    "stability_condition",
     "sweep",
 ]

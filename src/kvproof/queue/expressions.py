@@ -1,30 +1,31 @@
-"""The mean response time as a sympy expression."""
+"""The mean response time as a sympy expression, and the condition under which that expression holds."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kvproof.model.numbers import listed
-from kvproof.model.policy import Policy
+from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Queue, checked, memory_values
 from kvproof.queue.formulas import eager_mlpt, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
-from kvproof.theory.numbers.systems import Symbols
+from kvproof.theory.numbers.systems import Symbols, Value
 from kvproof.theory.queue import slices
 from kvproof.theory.queue.levels import ages_of
-from kvproof.theory.queue.service import server
+from kvproof.theory.queue.service import Server, server
 from kvproof.theory.queue.tails import abstract_tails
 
 if TYPE_CHECKING:
     import sympy
+    from sympy.logic.boolalg import Boolean
 
 
 def expression(
     queue: Queue, policy: Policy | None = None, *, symbols: Iterable[str] | str = ()
 ) -> "sympy.Expr":
-    """The mean response time as a sympy expression, valid where the queue is stable.
+    """The mean response time as a sympy expression, valid only where `stability_condition` holds.
 
     The parameters named in `symbols` become positive symbols: lambda, rho_0, theta, l_C, beta,
     gamma, g_0 and alpha. With "size" among them the result holds for every distribution, in
@@ -34,6 +35,65 @@ def expression(
     >>> expression(model("exponential:2", load=0.5), symbols=["arrival_rate"]).simplify()
     -2/(2*lambda - 1)
     """
+    import sympy
+
+    system = _in_symbols(queue, policy, symbols)
+    if system.server.size.order <= 2:
+        return sympy.oo
+    result = slices.mean_response(system.server, system.levels(order=2))[0][0]
+    if system.is_a_number(result) and not solve(queue, system.policy).stable:
+        return sympy.oo
+    return result
+
+
+def stability_condition(
+    queue: Queue, policy: Policy | None = None, *, symbols: Iterable[str] | str = ()
+) -> "Boolean":
+    """The sympy relation under which `expression`, given the same arguments, is the mean response time.
+
+    It says that the load, with the resume costs, is below 1. If beta is a symbol, it also says that beta is
+    at most 1. Without symbols it is `sympy.true` or `sympy.false`.
+
+    >>> from kvproof.queue import model
+    >>> stability_condition(model("exponential:2", load=0.5), symbols=["arrival_rate"])
+    2*lambda < 1
+    """
+    import sympy
+
+    system = _in_symbols(queue, policy, symbols)
+    if system.server.size.order <= 1:
+        return sympy.false
+    load = system.server.lam * slices.effective_service(system.server, system.levels(order=1))[0]
+    # The solver compares a number with 1 in balls, where sympy would compare it in floats.
+    is_stable = solve(queue, system.policy).stable if system.is_a_number(load) else load < 1
+    return sympy.And(is_stable, system.server.beta <= 1)
+
+
+@dataclass(frozen=True)
+class _SymbolicSystem:
+    """A queue and a policy, with symbols in place of the parameters in `names`."""
+
+    queue: Queue
+    policy: Mlpt
+    names: list[str]
+    server: Server
+    ages: Value
+
+    def levels(self, order: int) -> slices.Slices:
+        """The slices of the levels, with their moments up to this order."""
+        try:
+            if self.queue.memory is not None:
+                thresholds = [float(self.policy.threshold(level)) for level in range(1, len(self.ages))]
+                memory_values(self.queue.memory, thresholds)
+            return slices.slices(self.server, self.ages, closed=True, order=order)
+        except TypeError as error:
+            raise InputError(f"`memory` must accept sympy values to give an expression: {error}") from error
+
+    def is_a_number(self, value: "sympy.Expr") -> bool:
+        return not value.free_symbols and "size" not in self.names
+
+
+def _in_symbols(queue: Queue, policy: Policy | None, symbols: Iterable[str] | str) -> _SymbolicSystem:
     import sympy
 
     policy = checked(queue, policy)
@@ -52,15 +112,4 @@ def expression(
     ages = ages_of(policy, policy.levels, arithmetic)
     if "quantum" in given:
         ages = arithmetic.array(range(policy.levels)) * given["quantum"]
-    numbers = server(queue, arithmetic, given)
-    if numbers.size.order <= 2:
-        return sympy.oo
-    try:
-        if queue.memory is not None:
-            memory_values(queue.memory, [float(policy.threshold(level)) for level in range(1, policy.levels)])
-        levels = slices.slices(numbers, ages, closed=True)
-    except TypeError as error:
-        raise InputError(f"`memory` must accept sympy values to give an expression: {error}") from error
-    result = slices.mean_response(numbers, levels)[0][0]
-    is_a_number = not result.free_symbols and "size" not in names
-    return sympy.oo if is_a_number and not solve(queue, policy).stable else result
+    return _SymbolicSystem(queue, policy, names, server(queue, arithmetic, given), ages)
