@@ -52,7 +52,18 @@ def test_the_report_is_complete_offline_and_repeatable(cli, tmp_path):
     for link in page.links:
         assert link.startswith("data:") or link in files or link.removeprefix("#") in page.ids
     order = [id for id in page.ids if id.startswith("claim-")]
-    assert (order[0], len(order)) == ("claim-queue.figure-2.mean", len(stored["claims"]))
+    assert sorted(order) == sorted(f"claim-{claim['id']}" for claim in stored["claims"])
+    landmarks = [
+        "scorecard",
+        "evidence",
+        "queue-readings",
+        "claim-queue.figure-2.mean",
+        "batching-paper",
+        "claim-batching.cycles.family",
+        "new",
+        "graph",
+    ]
+    assert [id for id in page.ids if id in landmarks] == landmarks
     assert {"svg", "path", "sub"} <= page.tags
     cli(line, tmp_path / "again")
     assert contents(tmp_path / "again") == files
@@ -71,6 +82,22 @@ def test_users_text_stays_text(awkward, tmp_path):
         page = Page(html)
         assert not page.tags & {"script", "img", "sub"}
         assert awkward.statement in page.text
+
+
+def test_what_is_unexpected_comes_first_and_no_paper_is_named_without_cause(awkward, tmp_path):
+    report = kvproof.verify("queue.classical.little", awkward)
+    kvproof.write_report(report, tmp_path)
+    html = (tmp_path / "index.html").read_text()
+    above = Page(html.partition('<h2 id="scorecard">')[0])
+    assert "#claim-mine" in above.links
+    assert report["mine"].scope in above.text
+    page = Page(html)
+    assert [id for id in page.ids if id.startswith("claim-")] == [
+        "claim-mine",
+        "claim-queue.classical.little",
+    ]
+    assert "Your claims" in page.text
+    assert "paper" not in page.text
 
 
 def test_typesetting_loses_no_word():

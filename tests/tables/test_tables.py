@@ -76,6 +76,18 @@ def test_the_ledger_says_how_large_a_change_it_took():
     assert tables.claims(bound).rows[0]["verified_by"] == "exact; first fails if the formula is halved"
 
 
+def test_the_ledger_gives_each_basis_and_origin():
+    report = kvproof.verify("queue.figure-2.mean*")
+    table = tables.claims(report)
+    assert table.columns[:5] == ("id", "source", "statement", "verdict", "scope")
+    rows = {row["id"]: (row["verdict"], row["basis"], row["origin"]) for row in table.rows}
+    basis = report["queue.figure-2.mean-repaired"].basis
+    assert rows["queue.figure-2.mean"] == ("refuted", None, "reading")
+    assert rows["queue.figure-2.mean-repaired"] == ("proved", basis, "new")
+    for format, cells in (("csv", ",{},new,"), ("markdown", "| {} | new |"), ("latex", "& {} & new &")):
+        assert cells.format(basis) in tables.export(table, format)
+
+
 def test_values():
     assert column("optimal-quanta", "quantum") == ["3.0", None]
     assert column("optimal-quanta", "mean_response") == ["3.98750", None]
@@ -152,7 +164,7 @@ def test_users_text_stays_text(awkward, tmp_path):
     from markdown_it import MarkdownIt
 
     page = MarkdownIt("commonmark").enable("table").render(tables.export(table, "markdown"))
-    assert page.count("<td") == 6
+    assert page.count("<td") == 8
     assert not any(tag in page for tag in ("<script", "<em>", "<code>"))
 
 

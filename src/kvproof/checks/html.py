@@ -1,11 +1,12 @@
 """Claims and verdicts as HTML, for the report and for notebooks."""
 
-from collections import Counter
+from collections.abc import Sequence
 
 from markupsafe import Markup, escape
 
-from kvproof.checks.text import fate
-from kvproof.evidence.records import ClaimResult, Report
+from kvproof.checks.scorecard import by_origin, tally, total_misleads
+from kvproof.checks.wording import ORIGINS, fate, finding, own_assumptions
+from kvproof.evidence.records import Basis, ClaimResult, Origin, Report
 from kvproof.proofs import catalogue
 from kvproof.render import typeset
 from kvproof.render.html import filled
@@ -17,20 +18,41 @@ def claim(result: ClaimResult, linked: bool = False) -> Markup:
     return filled(
         "checks/templates/claim",
         claim=result,
-        statement=_prose(result.statement, result),
-        assumptions=_prose(" ".join(result.assumptions), result),
+        statement=statement(result),
+        in_words=_prose(result.in_words or "", result),
+        assumptions=_prose(" ".join(own_assumptions(result)), result),
+        inherited=_prose(" ".join(result.inherited), result),
         formula=typeset.mathml(result.formula),
+        findings=[(item.kind, finding(item, result)) for item in result.evidence],
         fates=[fate(mutant) for mutant in result.mutants],
         linked=linked,
     )
 
 
+def statement(result: ClaimResult) -> Markup:
+    """What is claimed. A statement that the machine checked is shown exactly as it was checked."""
+    if result.basis in (None, Basis.ARGUED):
+        return _prose(result.statement, result)
+    return Markup("<code>{}</code>").format(result.statement)
+
+
+def origins(claims: Sequence[ClaimResult]) -> Markup:
+    """A table of the counts for each origin."""
+    groups = by_origin(claims)
+    return filled(
+        "checks/templates/origins",
+        grades=list(tally(claims)),
+        rows=[(ORIGINS[origin].name, tally(group)) for origin, group in groups.items()],
+        has_papers=Origin.PAPER in groups and len(groups) > 1,
+    )
+
+
 def summary(report: Report) -> Markup:
-    """The number of claims with each verdict, and whether all were expected."""
+    """The counts, unless only those by origin would be fair, and whether all verdicts were expected."""
     return filled(
         "checks/templates/summary",
         total=counted(len(report.claims), "claim"),
-        counts=Counter(result.verdict for result in report.claims).most_common(),
+        counts={} if total_misleads(report.claims) else tally(report.claims),
         failed=sum(not result.passed for result in report.claims),
         skipped=len(report.skipped),
     )
@@ -38,13 +60,16 @@ def summary(report: Report) -> Markup:
 
 def verdicts(report: Report) -> Markup:
     """The summary, then a row for each claim."""
-    rows = [(result, _prose(result.statement, result)) for result in report.claims]
-    return filled("checks/templates/verdicts", summary=summary(report), rows=rows)
+    return filled(
+        "checks/templates/verdicts",
+        summary=summary(report),
+        origins=origins(report.claims) if total_misleads(report.claims) else "",
+        rows=[(result, statement(result), _prose(result.in_words or "", result)) for result in report.claims],
+    )
 
 
 def _prose(text: str, result: ClaimResult) -> Markup:
     """Only the built-in claims are written in the notation that is typeset. A user's text stays as typed."""
-    built_in = any(
-        known.id == result.id and known.statement == result.statement for known in catalogue.CLAIMS
-    )
+    written = result.in_words or result.statement
+    built_in = any(known.id == result.id and known.statement == written for known in catalogue.CLAIMS)
     return typeset.notation(text) if built_in else escape(text)

@@ -23,6 +23,7 @@ Patterns = Annotated[
 
 def verify(
     patterns: Patterns = None,
+    full: Annotated[bool, switch("--full", "Print every claim's evidence, not the scorecard.")] = False,
     out: Annotated[
         str | None, option("DIR", "Also write a report there: HTML, JSON, tables, figures.")
     ] = None,
@@ -33,10 +34,12 @@ def verify(
     fail_fast: Annotated[bool, switch("--fail-fast", "Stop at the first unexpected verdict.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check claims, and print each verdict with its scope and evidence."""
-    from kvproof.checks import documents, text
+    """Check claims. Print a scorecard of them all, or the evidence for those that are named."""
+    from kvproof.checks import documents, scorecard_text, text
     from kvproof.proofs import catalogue
 
+    in_full = full or bool(patterns)
+    ending = text.summary if in_full else scorecard_text.scorecard
     if out is not None:
         check_folder(typed_path(out, "`out`"), "`out`")
     with _prints_to_stderr(as_json), on_cluster(scheduler):
@@ -46,7 +49,7 @@ def verify(
             seed=seed,
             engine=engine,
             fail_fast=fail_fast,
-            on_result=None if as_json else lambda result: show(text.verdict(result)),
+            on_result=None if as_json or not in_full else lambda result: show(text.verdict(result)),
         )
     failed: list[str] = []
     if out is not None:
@@ -54,7 +57,7 @@ def verify(
 
         failed = write_report(report, out)
         tell("report", str(Path(out) / "index.html"))
-    answer(as_json, lambda: documents.report(report), lambda: text.summary(report))
+    answer(as_json, lambda: documents.report(report), lambda: ending(report))
     for name in failed:
         tell("failed", f"A row of the table {name} did not pass its check.")
     raise typer.Exit(0 if report.passed and not failed else 1)

@@ -9,22 +9,29 @@ from kvproof.render.documents import Document, dumps
 from kvproof.render.flags import in_flags
 
 _ERASE_LINE = "\r\x1b[K"
+# In seconds: between redrawings on a terminal, before the first line of a log, and between its later lines.
+_REDRAW_PAUSE = 0.2
+_FIRST_PAUSE = 3
+_LOG_PAUSE = 10
 
 
 class ProgressLine:
-    """On a terminal, redraws one line. Elsewhere, writes a line for each claim and one every few seconds."""
+    """On a terminal, redraws one line. Elsewhere, writes the first claim, and then a line now and then."""
 
     def __init__(self) -> None:
         self._last_shown = time.monotonic()
+        self._log_pause = _FIRST_PAUSE
         self._drawn = False
 
     def __call__(self, task: str, done: float) -> None:
         on_terminal = sys.stderr.isatty()
         now = time.monotonic()
-        pause = 0.2 if on_terminal else 3
-        if not task.startswith("claim ") and now - self._last_shown < pause:
+        pause = _REDRAW_PAUSE if on_terminal else self._log_pause
+        always_shown = task.startswith("claim " if on_terminal else "claim 1 of ")
+        if not always_shown and now - self._last_shown < pause:
             return
         self._last_shown = now
+        self._log_pause = _LOG_PAUSE
         self._drawn = on_terminal
         line = f"[{done:4.0%}] {task}"
         if on_terminal:

@@ -19,11 +19,16 @@ class Styled:
 
 @dataclass(frozen=True)
 class Fact:
-    """A named value. A `tag` is a short word that is shown between the two."""
+    """A named value. A `tag` is a short word that is shown between the two.
+
+    The terminal gives the name its `colour`, and shows the `aside` after the value if it is wide enough.
+    """
 
     name: str
     value: str
     tag: str | None = None
+    aside: str | None = None
+    colour: str = ""
 
 
 @dataclass(frozen=True)

@@ -23,34 +23,42 @@ def drawn(blocks: Iterable[Block]) -> str:
     console = Console(markup=False, highlight=False, emoji=False, width=width)
     with console.capture() as capture:
         for block in blocks:
-            console.print(_renderable(block))
+            console.print(_renderable(block, console.width))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
-def _renderable(block: Block) -> RenderableType:
+def _renderable(block: Block, width: int) -> RenderableType:
     match block:
         case str():
             return Text(block)
         case Styled():
             return Text.assemble(*block.pieces)
         case Facts():
-            return _facts(block)
+            return _facts(block, width)
         case Columns():
             return _columns(block)
     assert_never(block)
 
 
-def _facts(block: Facts) -> RenderableType:
+def _facts(block: Facts, width: int) -> RenderableType:
     has_tags = any(fact.tag for fact in block.rows)
+    has_asides = width >= _WIDTH_IN_A_FILE and any(fact.aside for fact in block.rows)
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     if has_tags:
         table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
+    if has_asides:
+        table.add_column(style="dim", no_wrap=True)
     for fact in block.rows:
         name = fact.name.ljust(_INDENTED_NAME_WIDTH) if block.indented else fact.name
-        cells = (name, fact.tag or "", fact.value) if has_tags else (name, fact.value)
-        table.add_row(*map(Text, cells))
+        cells = [Text(name, style=fact.colour)]
+        if has_tags:
+            cells.append(Text(fact.tag or ""))
+        cells.append(Text(fact.value))
+        if has_asides:
+            cells.append(Text(fact.aside or ""))
+        table.add_row(*cells)
     return Padding(table, (0, 0, 1, 2), expand=False) if block.indented else table
 
 

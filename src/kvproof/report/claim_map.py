@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kvproof.checks.wording import standing
 from kvproof.evidence.records import ClaimResult
 
 # In pixels: the height of a row, and the space for the arcs to the left of the names.
@@ -13,6 +14,7 @@ MARGIN = 150
 @dataclass(frozen=True)
 class Node:
     claim: ClaimResult
+    standing: str
     y: int
     arcs_in: list[str]
     arcs_out: list[str]
@@ -38,12 +40,12 @@ def panels(claims: Sequence[ClaimResult]) -> list[Panel]:
 
 
 def _panel(claims: Sequence[ClaimResult]) -> Panel:
-    nodes = {claim.id: Node(claim, ROW * (row + 1), [], []) for row, claim in enumerate(claims)}
+    nodes = {claim.id: Node(claim, standing(claim), ROW * row, [], []) for row, claim in enumerate(claims, 1)}
     for node in nodes.values():
         for premise in (nodes[id] for id in node.claim.uses):
             bulge = MARGIN - min(24 * ((node.y - premise.y) / ROW) ** 0.55, 190)
             arc = f"M{MARGIN} {premise.y}C{bulge:.0f} {premise.y} {bulge:.0f} {node.y} {MARGIN} {node.y}"
             node.arcs_in.append(arc)
             premise.arcs_out.append(arc)
-    width = MARGIN + 20 + 7 * max(len(f"{claim.id} {claim.verdict}") for claim in claims)
+    width = MARGIN + 20 + 7 * max(len(f"{claim.id} {standing(claim)}") for claim in claims)
     return Panel(list(nodes.values()), width, ROW * (len(claims) + 1))

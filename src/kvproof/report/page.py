@@ -3,16 +3,19 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 
+from markupsafe import Markup
+
 from kvproof.checks import html as claims_html
-from kvproof.evidence.records import ClaimResult, Report, Verdict
+from kvproof.checks.scorecard import by_origin, by_paper, tally
+from kvproof.checks.wording import MEANINGS, ORIGINS, WHOSE_ARGUMENTS
+from kvproof.evidence.records import Origin, Report
 from kvproof.evidence.table import Table
 from kvproof.proofs.support.exhibits import Illustration
 from kvproof.render.html import filled
 from kvproof.report import claim_map
+from kvproof.report.sections import sections
 from kvproof.runtime.version import VERSION
 from kvproof.tables import html as table_html
-
-_ORDER = (Verdict.REFUTED, Verdict.SUPPORTED, Verdict.PROVED, Verdict.ASSUMED)
 
 
 def page(report: Report, tables: Sequence[Table], images: Mapping[Illustration, bytes]) -> str:
@@ -24,7 +27,8 @@ def page(report: Report, tables: Sequence[Table], images: Mapping[Illustration, 
     return filled(
         "report/templates/report",
         report=report,
-        sections=_sections(report),
+        scorecard=_scorecard(report),
+        sections=sections(report.claims),
         panels=claim_map.panels(report.claims),
         margin=claim_map.MARGIN,
         tables=tables,
@@ -35,11 +39,19 @@ def page(report: Report, tables: Sequence[Table], images: Mapping[Illustration, 
     )
 
 
-def _sections(report: Report) -> dict[str, list[ClaimResult]]:
-    """The claims under each heading, with the unexpected verdicts first."""
-    sections = {"Unexpected verdicts": [claim for claim in report.claims if not claim.passed]}
-    for verdict in _ORDER:
-        sections[verdict.title()] = [
-            claim for claim in report.claims if claim.passed and claim.verdict is verdict
-        ]
-    return {title: claims for title, claims in sections.items() if claims}
+def _scorecard(report: Report) -> Markup:
+    cards = by_paper(report.claims)
+    groups = by_origin(report.claims)
+    # Beside the papers' results, the other built-in claims are only counted.
+    listed = {origin: group for origin, group in groups.items() if origin is Origin.USER or not cards}
+    return filled(
+        "report/templates/scorecard",
+        report=report,
+        meanings={grade: MEANINGS[grade] for grade in tally(report.claims)},
+        whose_arguments=WHOSE_ARGUMENTS,
+        cards=cards,
+        listed=listed,
+        origins=ORIGINS,
+        has_counts=bool(cards) and len(groups) > 1,
+        claims_html=claims_html,
+    )

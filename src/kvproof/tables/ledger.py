@@ -6,8 +6,15 @@ from kvproof.evidence.table import Row, Table
 from kvproof.model.numbers import Number
 from kvproof.proofs.catalogue import Selector, verify
 
+_NOTES = (
+    "A row passes if its verdict is the expected one, which may be 'refuted'.",
+    "The basis of a proof is 'decided' if the machine covered the whole statement, as a formula. "
+    "It is 'argued' if the claim is proved on its author's argument, whose steps the machine checked.",
+    "Only a row whose origin is 'paper' holds a paper's own statement.",
+)
 
-def _basis(claim: ClaimResult) -> str:
+
+def _checks(claim: ClaimResult) -> str:
     """The kinds of check that the claim has, and what showed that they can fail."""
     kinds = ", ".join(dict.fromkeys(item.kind for item in claim.evidence)) or "no check"
     refuted = [mutant.description for mutant in claim.mutants if mutant.refuted]
@@ -20,15 +27,27 @@ def _basis(claim: ClaimResult) -> str:
     return kinds
 
 
+def _statement(claim: ClaimResult) -> str:
+    sentences = [claim.statement]
+    if claim.in_words:
+        sentences.append(f"In words: {claim.in_words}")
+    for item in claim.assumptions:
+        label = "Provided, as in its premises" if item in claim.inherited else "Provided"
+        sentences.append(f"{label}: {item}")
+    return " ".join(sentences)
+
+
 def _row(claim: ClaimResult) -> Row:
-    basis = _basis(claim)
+    checks = _checks(claim)
     return {
         "id": claim.id,
         "source": claim.source,
-        "statement": " ".join([claim.statement, *(f"Provided: {item}" for item in claim.assumptions)]),
+        "statement": _statement(claim),
         "verdict": str(claim.verdict),
         "scope": claim.scope,
-        "verified_by": basis if claim.passed else f"FAILED, expected {claim.expected}: {basis}",
+        "basis": str(claim.basis) if claim.basis else None,
+        "origin": str(claim.origin),
+        "verified_by": checks if claim.passed else f"FAILED, expected {claim.expected}: {checks}",
         "passed": claim.passed,
     }
 
@@ -45,7 +64,7 @@ def of_report(report: Report) -> Table:
             "not_run": len(report.skipped),
         },
         report.seed,
-        ("A row passes if its verdict is the expected one, which may be 'refuted'.",),
+        _NOTES,
     )
 
 
