@@ -128,9 +128,11 @@ def test_a_log_gets_the_first_claim_and_then_a_line_every_ten_seconds(monkeypatc
     now = 0
     monkeypatch.setattr(output.time, "monotonic", lambda: now)
     progress = output.ProgressLine()
-    for now in range(25):
-        progress(f"claim {now + 1} of 25, toy", now / 25)
-    assert re.findall(r"claim (\d+)", capsys.readouterr().err) == ["1", "11", "21"]
+    for index in range(25):
+        progress(f"claim {index + 1} of 25, toy", index / 25)
+        now += 1
+        progress("simulating", 0.5)
+    assert re.findall(r"claim (\d+)", capsys.readouterr().err) == ["1", "10", "20"]
 
 
 @pytest.mark.parametrize("claim", [DECIDED, ARGUED], ids=["decided", "argued"])

@@ -21,25 +21,32 @@ class ProgressLine:
     def __init__(self) -> None:
         self._last_shown = time.monotonic()
         self._log_pause = _FIRST_PAUSE
+        self._claim_not_shown: str | None = None
         self._drawn = False
 
     def __call__(self, task: str, done: float) -> None:
         on_terminal = sys.stderr.isatty()
         now = time.monotonic()
         pause = _REDRAW_PAUSE if on_terminal else self._log_pause
+        line = f"[{done:4.0%}] {task}"
+        if task.startswith("claim "):
+            self._claim_not_shown = line
         always_shown = task.startswith("claim " if on_terminal else "claim 1 of ")
         if not always_shown and now - self._last_shown < pause:
             return
         self._last_shown = now
         self._log_pause = _LOG_PAUSE
         self._drawn = on_terminal
-        line = f"[{done:4.0%}] {task}"
+        # The claim in hand says more about a run than the step that it has reached.
+        line = self._claim_not_shown or line
+        self._claim_not_shown = None
         if on_terminal:
             print(f"{_ERASE_LINE}{line[:79]}", end="", file=sys.stderr, flush=True)
         else:
             print(line, file=sys.stderr, flush=True)
 
     def clear(self) -> None:
+        self._claim_not_shown = None
         if self._drawn:
             print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
             self._drawn = False
