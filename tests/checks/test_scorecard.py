@@ -162,7 +162,7 @@ def test_a_decided_claim_shows_its_formula_once_and_its_assumptions_apart():
         "provided Own.",
         "inherits Borrowed.",
         "scope Everywhere.",
-        f"symbolic agrees on {DOMAIN}: settled",
+        "symbolic agrees on the statement: settled",
     ]
     row = tables.claims(report_of(DECIDED)).rows[0]
     assert row["statement"] == (

@@ -68,6 +68,8 @@ def own_assumptions(result: ClaimResult) -> tuple[str, ...]:
 
 def finding(item: Evidence, result: ClaimResult) -> str:
     """What one check found. It quotes the formula that it was given, unless that is the statement shown."""
+    if item.statement == result.statement:
+        return f"{item.outcome} on the statement: {item.detail}"
     if not item.statement or item.statement in result.statement:
         return f"{item.outcome} on {item.scope}: {item.detail}"
     subject = f'the formula "{item.statement.removesuffix(".")}"'
