@@ -46,10 +46,11 @@ Argument.
 2. Average that over j with the weights p_j. The service and the costs add up to E[S_eff] (claim
    queue.mlpt.mean-effective-service), which leaves equation (26).
 
-The machine proves step 2 for every distribution and every k, with the d_j as unknowns. Step 1 rests on
-Lemma 4.4, which is supported but not proved, and so the theorem too is only supported. Its value is compared
-with three other routes: the library's solver (claim queue.mlpt.slice-form), a Markov chain with Little's law
-(claim queue.classical.little), and simulation.
+The machine proves step 2 for every distribution and every k, with the d_j as unknowns. It also proves that
+the d_j in the formula are the waits that the argument of Lemma 4.4 arrives at. That jobs do wait so long is
+supported but not proved, and so the theorem too is only supported. Its value is compared with three other
+routes: the library's solver (claim queue.mlpt.slice-form), a Markov chain with Little's law (claim
+queue.classical.little), and simulation.
 """
 
 from collections.abc import Callable, Iterator
@@ -78,9 +79,9 @@ from kvproof.proofs.queue.mean_effective_service import MEAN_EFFECTIVE_SERVICE, 
 from kvproof.proofs.queue.support import workloads
 from kvproof.proofs.queue.support.chain import CHAIN_TOLERANCE, THREE_SIZES, mean_by_chain
 from kvproof.proofs.queue.support.induction import EVERY_K, equal_by_induction
+from kvproof.proofs.queue.support.mean_checks import exact_mean
 from kvproof.proofs.queue.support.notation import EXAMPLE, LevelFormula, MlptSystem, concrete_system
 from kvproof.proofs.support.sums import Index, total
-from kvproof.queue.formulas import solve
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Rationals, Value, fraction
 
@@ -128,13 +129,19 @@ def is_the_average(theorem: Callable[..., PrintedTheorem]) -> Iterator[Case]:
     return equal_by_induction("E[T]", printed, _averaged_over_levels)
 
 
+def follows_from_the_lemma(theorem: Callable[..., PrintedTheorem]) -> Iterator[Case]:
+    # The average treats the d_j as unknowns, so alone it would accept any waits.
+    yield from level_wait.adds_the_delay(lambda system, j: theorem(system).d(system, j))
+    yield from is_the_average(theorem)
+
+
 def matches_the_solver(theorem: Callable[..., PrintedTheorem]) -> Iterator[Case]:
     for clock in ("service", "work"):
         queue = replace(workloads.ATOMS.queue, clock=clock)
         for levels in range(1, 9):
             policy = mlpt(1, levels)
             printed = theorem(concrete_system(queue, policy, Rationals())).mean_T()
-            yield equal(f"k = {levels}, {clock} clock", fraction(printed), solve(queue, policy).exact)
+            yield equal(f"k = {levels}, {clock} clock", fraction(printed), exact_mean(queue, policy))
 
 
 def matches_the_chain(theorem: Callable[..., PrintedTheorem], effort: int) -> Iterator[Case]:
@@ -174,14 +181,18 @@ MEAN_RESPONSE = Claim(
         "levels j from 1 to k. Here S_eff is a job's service time S plus its resume costs, p_j is the share "
         "of jobs that end at level j, and d_j is the mean total wait of such a job, as Lemma 4.4 gives it."
     ),
-    assumptions=["The queue is stable.", "k and E[S^2] are finite."],
+    assumptions=[
+        "The queue is stable.",
+        "k and E[S^2] are finite.",
+        "Levels that no job reaches change nothing, and are left out of the formula.",
+    ],
     # The slice form is named by its id, because its file imports this one.
     uses=[level_wait.LEVEL_WAIT.id, MEAN_EFFECTIVE_SERVICE.id, "queue.mlpt.slice-form", LITTLE.id],
     formula=PrintedTheorem,
     checks=[
         Symbolic(
             f"every size distribution and {EVERY_K}, from Lemma 4.4",
-            is_the_average,
+            follows_from_the_lemma,
             points=[{**EXAMPLE, unknown_wait: sympy.Lambda(_r, _r + 2)}],
             proves=(WHOLE,),
         ),

@@ -17,8 +17,8 @@ distribution.
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Origin, Verdict, at_most
-from kvproof.model.sizes import as_size
+from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Origin, Verdict, less
+from kvproof.model.sizes import LogNormal, as_size
 from kvproof.proofs.queue.support.paper import LOGNORMAL
 from kvproof.theory.numbers.systems import Balls
 from kvproof.theory.queue.tails import tails
@@ -27,11 +27,13 @@ REPAIRED_LOGNORMAL = "lognormal:3.125,1.3"
 
 
 def mean_rounds_to_53(size: str) -> Iterator[Case]:
-    mean = tails(as_size(size), Balls()).moment(1)
-    yield at_most(f"the least number that rounds to 53, against the mean of {size}", Fraction("52.5"), mean)
-    yield at_most(
-        f"the mean of {size}, against the greatest number that rounds to 53", mean, Fraction("53.5")
-    )
+    distribution = as_size(size)
+    assert isinstance(distribution, LogNormal)
+    mean = tails(distribution, Balls()).moment(1)
+    name = f"LogNormal({float(distribution.mu):g}, {float(distribution.sigma):g})"
+    sentence = f"{name} has the mean {float(mean):.2f}, which does not round to 53."
+    yield less("the lower end", Fraction("52.5"), mean).otherwise(sentence)
+    yield less("the upper end", mean, Fraction("53.5")).otherwise(sentence)
 
 
 PRINTED_MEAN = Claim(

@@ -1,8 +1,9 @@
 """Figure 2: why log-normal sizes have the smaller stability region.
 
-Result. The memory constraint cuts the highest stable arrival rate by over a third. The log-normal sizes have
-a larger E[(L - lC)+] than the exponential ones, and a smaller stability region. They do not have the larger
-P(L > lC), so the paper's "tail mass" must not be read as a probability.
+Result. With the figure's parameters, the memory constraint cuts the highest stable arrival rate by over a
+third. The log-normal sizes have a larger E[(L - lC)+] than the exponential ones, and under the constraint a
+smaller stability region. They do not have the larger P(L > lC), so the paper's "tail mass" must not be read
+as a probability.
 
 Source. Figure 2 and Section 3 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and
 Costly Preemption", arXiv:2610.33923v1.
@@ -15,8 +16,7 @@ Symbols.
 
 Argument. By Lemma 3.1 (claim queue.fcfs.stability), the highest stable rate is 1 / E[S] with the constraint,
 and 1 / E[L] without it. The machine encloses these rates and the measure of the tail in balls, and compares
-them. It certifies the cut by a third for the two printed distributions. The formula under test is the
-measure.
+them. The formula under test is the measure.
 """
 
 from collections.abc import Callable, Iterator
@@ -55,7 +55,7 @@ def explains_the_regions(measure: Callable[[Server], arb]) -> Iterator[Case]:
         yield less(label, measure(exponential), measure(lognormal))
         label = f"the highest stable rate of {size} against that of {EXPONENTIAL}"
         yield less(label, 1 / lognormal.service_moment(1), 1 / exponential.service_moment(1))
-    for size in (EXPONENTIAL, LOGNORMAL):
+    for size in (EXPONENTIAL, LOGNORMAL, REPAIRED_LOGNORMAL):
         parameters = _in_balls(size)
         share_left = parameters.size.moment(1) / parameters.service_moment(1)
         yield less(
@@ -63,6 +63,15 @@ def explains_the_regions(measure: Callable[[Server], arb]) -> Iterator[Case]:
             share_left,
             Fraction(2, 3),
         )
+
+
+def more_jobs_are_slowed(share: Callable[[Server], arb]) -> Iterator[Case]:
+    exponential = share(_in_balls(EXPONENTIAL))
+    lognormal = share(_in_balls(LOGNORMAL))
+    yield less("the shares beyond lC", exponential, lognormal).otherwise(
+        f"Only {float(lognormal):.1%} of the log-normal jobs go beyond lC, while "
+        f"{float(exponential):.1%} of the exponential ones do."
+    )
 
 
 TAIL_PROBABILITY = Claim(
@@ -73,7 +82,7 @@ TAIL_PROBABILITY = Claim(
     statement="More of the log-normal jobs than of the exponential ones go beyond the slowdown age lC.",
     expected=Verdict.REFUTED,
     formula=share_beyond,
-    checks=[Certified("the figure's parameters", explains_the_regions)],
+    checks=[Certified("the figure's parameters", more_jobs_are_slowed)],
 )
 
 REGION = Claim(
@@ -82,8 +91,10 @@ REGION = Claim(
     origin=Origin.PAPER,
     source="Fig. 2",
     statement=(
-        "The memory constraint cuts the highest stable rate by over a third. The log-normal sizes L have "
-        "the larger mean work beyond the slowdown age lC, E[(L - lC)+], and the smaller stability region."
+        "Let the sizes L be exponential with mean 53, or LogNormal(mu, 1.3) with mu = 3.1 or 3.125. A "
+        "slowdown to rate 0.3 at the age lC = 256 / 3.75 cuts the highest stable rate of each by over a "
+        "third. The log-normal sizes have the larger mean work beyond that age, E[(L - lC)+], and with the "
+        "slowdown they have the smaller stability region."
     ),
     uses=[MEAN_SERVICE.id, FCFS_STABILITY.id],
     formula=work_beyond,

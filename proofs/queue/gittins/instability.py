@@ -109,6 +109,7 @@ INSTABILITY = Claim(
     ],
     mutants=[
         Mutant("pays for one preemption only", lambda cost, service, quantum: cost),
+        # This overhead grows without bound too. It is a slip in step 1, which only the simulation checks.
         Mutant(
             "counts four times the switches",
             lambda cost, service, quantum: 4 * least_overhead(cost, service, quantum),
@@ -120,7 +121,10 @@ INSTABILITY = Claim(
 def grows_without_a_cost(_: None) -> Iterator[Case]:
     coarse = _overhead_of_tied_jobs(DECREASING_HAZARD, 1)
     fine = _overhead_of_tied_jobs(DECREASING_HAZARD, 0.001)
-    yield less("the overhead at the quantum 1, against that at 0.001", coarse, fine)
+    yield less("two tied jobs", coarse, fine).otherwise(
+        f"With gamma = 0, two jobs that tie in age spend {coarse:g} on resuming at the quantum 1, and still "
+        f"{fine:g} at the quantum 0.001."
+    )
 
 
 WITHOUT_COST = Claim(

@@ -76,10 +76,11 @@ def matches_lone_jobs(count: Count) -> Iterator[Case]:
         (job,) = reference.run(THREE_SIZES, mlpt(quantum, levels), [0], [size])
         demotions = min(count(sympy.Rational(size / quantum)), levels - 1)
         predicted = overhead(sympy.Rational(THREE_SIZES.gamma), quantum, demotions)
-        label = (
-            f"the predicted and the paid overhead of S = {size} at theta = 2, gamma = 0.1 and k = {levels}"
+        yield equal(f"S = {size} and k = {levels}", predicted, job.overhead).otherwise(
+            f"With theta = {quantum}, gamma = {float(THREE_SIZES.gamma):g} and k = {levels}, a lone job of "
+            f"service time {float(size):g} pays {float(job.overhead):g} in resume costs, while the formula "
+            f"gives {float(predicted):g}."
         )
-        yield equal(label, predicted, job.overhead)
 
 
 WITH_FLOOR = Claim(

@@ -14,16 +14,21 @@ Preemption then gains nothing, and still has its cost. The machine evaluates bot
 from collections.abc import Iterator
 
 from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, Verdict, less
+from kvproof.model.policy import fcfs
+from kvproof.proofs.queue.support.mean_checks import solved_mean
 from kvproof.proofs.queue.support.regret import QuantumRule, mean_by_rule
 from kvproof.queue.construction import model
-from kvproof.queue.formulas import solve
 from kvproof.theory.queue.rule_of_thumb import rule_of_thumb
 
 
 def beats_fcfs(rule: QuantumRule) -> Iterator[Case]:
     queue = model("exponential:1", load=0.8, gamma=0.1)
-    label = "exponential sizes at load 0.8 and gamma 0.1: the rule's mean response time against FCFS's"
-    yield less(label, mean_by_rule(rule, queue, levels=None), solve(queue).mean_response)
+    mean = mean_by_rule(rule, queue, levels=None)
+    fcfs_mean = solved_mean(queue, fcfs())
+    yield less("exponential sizes", mean, fcfs_mean).otherwise(
+        "With exponential sizes of mean 1, load 0.8, gamma = 0.1 and infinitely many levels, the rule gives "
+        f"the mean response time {mean:.4g}, while FCFS gives {fcfs_mean:.4g}."
+    )
 
 
 ALWAYS_BEATS_FCFS = Claim(

@@ -36,6 +36,12 @@ from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Balls
 from kvproof.theory.queue.enclosure import Span, evaluate
 
+# Theorem 4.5 assumes that k is finite. This says how a claim about infinitely many levels can rest on it.
+AS_A_LIMIT = (
+    "Infinitely many levels are the limit of k levels as k grows. What is assumed of k holds for each policy "
+    "on the way to that limit."
+)
+
 # The bounds, from the queue, the policy and K.
 Bounds = Callable[[Queue, Mlpt, int], Span]
 
@@ -98,6 +104,7 @@ INFINITE_LEVELS = Claim(
     assumptions=[
         "The queue is stable.",
         "Memory is linear in age, and the service time S has a finite E[S^3].",
+        AS_A_LIMIT,
     ],
     uses=[MEAN_RESPONSE.id],
     formula=bounds_from_first_levels,

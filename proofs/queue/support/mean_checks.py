@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
 from kvproof.evidence.toolkit import Prediction, Sample, Simulation
@@ -17,6 +19,22 @@ MeanFormula = Callable[[Queue, Mlpt], float]
 
 def solved_mean(queue: Queue, policy: Mlpt) -> float:
     return solve(queue, policy).mean_response or math.inf
+
+
+def exact_mean(queue: Queue, policy: Mlpt) -> Fraction:
+    """The mean as a fraction. It is an error if there is none, so that two missing means never agree."""
+    mean = solve(queue, policy).exact
+    if mean is None:
+        raise ValueError(f"the mean response time under {policy} is infinite or not rational")
+    return mean
+
+
+def mean_ball(queue: Queue, policy: Mlpt) -> arb:
+    """A ball that holds the mean. It is an error if there is none."""
+    ball = solve(queue, policy).ball
+    if ball is None:
+        raise ValueError(f"the mean response time under {policy} is infinite or not certified")
+    return ball
 
 
 def mean_simulation(scope: str, scenarios: Sequence[Scenario[Mlpt]]) -> Simulation:
