@@ -2,11 +2,13 @@
 
 Numbered sources refer to J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints
 and Costly Preemption", arXiv:2610.33923v1. Its main result is Theorem 4.5, in `mean_response.py`.
-The files beside that one hold the theorem's lemmas and its corollary, and each subpackage holds one topic.
+The files beside that one hold the theorem's lemmas, its corollary and its extension to distributions.
+Each subpackage holds one topic.
 """
 
 from kvproof.proofs.queue import (
     classical,
+    delay_transform,
     effective_service,
     level_wait,
     mean_effective_service,
@@ -113,6 +115,7 @@ CLAIMS = (
     *rule_two_levels.CLAIMS,
     *rule_against_fcfs.CLAIMS,
     *optimum.CLAIMS,
+    *delay_transform.CLAIMS,
     *quantiles.CLAIMS,
     *mean_by_size.CLAIMS,
 )

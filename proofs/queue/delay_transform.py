@@ -65,7 +65,7 @@ from kvproof.theory.queue.transform import Transform
 _SYSTEM = ATOMS.system
 # For each level at which jobs end, the values of s at which its transform is simulated. Later levels have
 # longer delays, and so take smaller values.
-_SIMULATED_AT = {1: (0.2, 2), 2: (0.05, 0.2), 4: (0.02, 0.08)}
+_SIMULATED_AT = {1: (0.2, 1), 2: (0.03, 0.1), 4: (0.015, 0.04)}
 
 # For each level and s, the estimate from each replication.
 SimulatedTransforms = dict[tuple[int, float], NDArray[np.float64]]

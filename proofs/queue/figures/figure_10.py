@@ -1,7 +1,8 @@
 """Figure 10: how the best quantum depends on the memory, beta and gamma.
 
-Result. Below lC = 3.5 E[L], infinitely many levels take a larger best quantum than two do, and at 8 E[L] a
-smaller one. The best quantum falls with beta and rises with gamma, with a plateau at lC.
+Result. At lC = 2, 2.5, 3 and 3.25 E[L], infinitely many levels take a larger best quantum than two do, and at
+8 E[L] a smaller one. With infinitely many levels, at lC = 3 or 8 E[L], the best quantum rises as beta falls
+and as gamma rises. At 3 E[L] it has a plateau at lC in each.
 
 Source. Figure 10 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and Costly
 Preemption", arXiv:2610.33923v1.
@@ -11,9 +12,10 @@ from rate 1 to rate beta at age lC, and resuming a job of age a costs gamma a. U
 beta = 0.39 and gamma = 0.1. MLPT with k levels demotes a job after each quantum of service, at most k - 1
 times.
 
-The machine searches Theorem 4.5 for the best quanta, in floats, at the points below. The paper gives no grid,
-so they are this project's choice. It checks the trends in beta and gamma, and the plateau, only for
-infinitely many levels at lC = 3 E[L].
+The machine searches Theorem 4.5 for the best quanta, in floats, at the points that the statement names. The
+paper gives no grid, so they are this project's choice. The paper's bound of 3.5 E[L] is a rounded one: at
+3.48 E[L], both best quanta are already lC. The trends with two levels are those of Figures 4 and 5 (claims
+queue.figure-4.beta and queue.figure-5.gamma).
 """
 
 from collections.abc import Iterator
@@ -21,7 +23,14 @@ from collections.abc import Iterator
 from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
-from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_is_lC, lC
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
+from kvproof.proofs.queue.support.figure_checks import (
+    NO_SLOWDOWN,
+    QueueMaker,
+    best_is_lC,
+    lC,
+    raises_the_quantum,
+)
 from kvproof.proofs.queue.support.paper import best_quantum, setup
 
 
@@ -53,16 +62,13 @@ def follows_the_trends(make_queue: QueueMaker) -> Iterator[Case]:
         label = f"lC = 8 E[L], {name}: two levels take the larger quantum"
         yield less(label, _with_many_levels(queue), _with_two_levels(queue))
 
-    label = "lC = 3 E[L], k = inf"
-    usual = _with_many_levels(make_queue(3))
-    yield less(
-        f"{label}: a smaller beta raises the quantum", usual, _with_many_levels(make_queue(3, beta=0.3))
-    )
-    yield less(
-        f"{label}: a larger gamma raises the quantum", usual, _with_many_levels(make_queue(3, gamma=0.2))
-    )
-    yield best_is_lC(f"{label}, beta = 0.8", make_queue(3, beta=0.8), None)
-    yield best_is_lC(f"{label}, gamma = 0.02", make_queue(3, gamma=0.02), None)
+    for memory in (3, 8):
+        yield from raises_the_quantum(make_queue, memory, None, "beta", (0.8, 0.39, 0.3))
+        yield from raises_the_quantum(make_queue, memory, None, "gamma", (0.02, 0.1, 0.2))
+
+    for parameter, value in (("beta", 0.6), ("beta", 0.8), ("gamma", 0.02), ("gamma", 0.05)):
+        label = f"lC = 3 E[L], k = inf, {parameter} = {value}"
+        yield best_is_lC(label, make_queue(3, **{parameter: value}), None)
 
 
 TRENDS = Claim(
@@ -71,15 +77,15 @@ TRENDS = Claim(
     origin=Origin.PAPER,
     source="Fig. 10",
     statement=(
-        "With the slowdown age lC below 3.5 mean sizes, infinitely many levels take a larger best quantum "
-        "than two do, and at 8 mean sizes a smaller one. The best quantum falls with the slowed rate beta "
-        "and rises with the resume cost gamma, with a plateau at lC."
+        "On the paper's queue with the slowdown age lC at 2, 2.5, 3 or 3.25 mean sizes, infinitely many "
+        "levels take a larger best quantum than two do, and at 8 mean sizes a smaller one. At 3 and at 8 "
+        "mean sizes, their best quantum rises as the slowed rate beta falls from 0.8 to 0.39 to 0.3, and as "
+        "the resume cost gamma rises from 0.02 to 0.1 to 0.2. At 3 mean sizes it is lC for beta = 0.6 and "
+        "0.8, and for gamma = 0.02 and 0.05."
     ),
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=setup,
-    checks=[
-        Ordered("lC from 2 to 8 E[L], beta from 0.3 to 0.8 and gamma from 0.02 to 0.2", follows_the_trends)
-    ],
+    checks=[Ordered("five values of lC, four of beta and four of gamma", follows_the_trends)],
     mutants=[NO_SLOWDOWN],
 )
 

@@ -57,9 +57,9 @@ CROSSINGS = Claim(
     origin=Origin.PAPER,
     source="Fig. 3",
     statement=(
-        "With the slowdown age lC at 3 mean sizes, the ratio A / B of the terms of equation (30) first "
-        "rises through the hazard rate in its jump at lC. At 8 mean sizes it does so before lC, and not "
-        "again in the jump."
+        "On the paper's queue with the slowdown age lC at 3 mean sizes, the ratio A / B of the terms of "
+        "equation (30) first rises through the hazard rate in its jump at lC. At 8 mean sizes it does so "
+        "before lC, and not again in the jump."
     ),
     uses=[MEAN_RESPONSE.id, SLOPE_JUMP.id],
     formula=setup,

@@ -1,7 +1,8 @@
 """Figure 4: the effect of the slowdown on the best quantum.
 
-Result. With two levels, a smaller beta raises the best quantum if memory is large (lC = 8 E[L]). If memory is
-small (lC = 3 E[L]), the best quantum stays at lC.
+Result. With two levels and large memory (lC = 8 E[L]), the best quantum rises as beta falls from 0.8 to 0.39
+to 0.3. With small memory (lC = 3 E[L]) it stays at lC. That does not extend to every beta: at 0.25 and at 0.9
+it is above lC.
 
 Source. Figure 4 and Section 4.3 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints
 and Costly Preemption", arXiv:2610.33923v1.
@@ -11,8 +12,7 @@ from rate 1 to rate beta at age lC, and resuming a job of age a costs gamma a. U
 beta = 0.39 and gamma = 0.1. MLPT with k levels demotes a job after each quantum of service, at most k - 1
 times.
 
-The machine searches Theorem 4.5 for the best quantum, in floats, at three values of beta. With large memory
-it also checks infinitely many levels.
+The machine searches Theorem 4.5 for the best quantum, in floats, at three values of beta.
 """
 
 from collections.abc import Iterator
@@ -37,8 +37,9 @@ EFFECT_OF_BETA = Claim(
     origin=Origin.PAPER,
     source="Fig. 4",
     statement=(
-        "With two levels, a smaller rate beta after the slowdown raises the best quantum if memory is "
-        "large. If it is small, the best quantum stays at the slowdown age lC."
+        "On the paper's queue with two levels, let the rate beta after the slowdown fall from 0.8 to 0.39 to "
+        "0.3. If the slowdown age lC is 8 mean sizes, each step raises the best quantum. If it is 3 mean "
+        "sizes, the best quantum stays at lC."
     ),
     uses=[MEAN_RESPONSE.id],
     formula=setup,

@@ -1,7 +1,8 @@
 """Figure 6: the effect of the number of levels, with medium memory.
 
-Result. At lC = 6 E[L] the base load, which leaves out resume costs, is 0.8233. More levels gain more, and the
-mean response time converges as k grows.
+Result. At lC = 6 E[L] the base load, which leaves out resume costs, is 0.8233. The best gain rises along the
+figure's k = 2, 5, 10 and infinity, and the mean response time nears that of infinitely many levels as k
+grows. The gain does not rise with every k: 30 levels gain slightly more than infinitely many.
 
 Source. Figure 6 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and Costly
 Preemption", arXiv:2610.33923v1.
@@ -20,6 +21,7 @@ from itertools import pairwise
 
 from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import mean_at, setup
 from kvproof.queue.formulas import solve
@@ -45,10 +47,12 @@ MORE_LEVELS = Claim(
     origin=Origin.PAPER,
     source="Fig. 6",
     statement=(
-        "With the slowdown at 6 mean sizes, the load without resume costs is 0.8233. More levels gain more "
-        "over FCFS, and the mean response time converges as their number k grows."
+        "On the paper's queue with the slowdown at 6 mean sizes, the load without resume costs is 0.8233. "
+        "The best gain over FCFS rises along the figure's 2, 5, 10 and infinitely many levels. At the quanta "
+        "400, 800 and 2,000, the mean response time comes closer to that of infinitely many levels along 10, "
+        "30 and 100 levels."
     ),
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=setup,
     checks=[Ordered("k = 2 to 100 and infinity, at three quanta", improves_with_levels)],
     mutants=[NO_SLOWDOWN],

@@ -18,6 +18,7 @@ from collections.abc import Iterator
 
 from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin, less
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import setup
 
@@ -35,9 +36,10 @@ SMALL_MEMORY = Claim(
     origin=Origin.PAPER,
     source="Fig. 7",
     statement=(
-        "With the slowdown at 3 mean sizes, one preemption gains much over FCFS, and more levels add little."
+        "On the paper's queue with the slowdown at 3 mean sizes, two levels gain over 40% against FCFS at "
+        "their best quantum. Infinitely many levels add under 5 percentage points to that."
     ),
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=setup,
     checks=[Ordered("the figure's parameters", two_levels_gain_most_of_it)],
     mutants=[NO_SLOWDOWN],

@@ -1,7 +1,8 @@
 """Figure 9: MLPT against capped Gittins, by load.
 
-Result. At low load all policies are within 10% of FCFS. At high load capped Gittins is worse than FCFS, while
-MLPT stays better. With 3 levels that is so by the load 0.9, and with 2 by 0.95.
+Result. At the base load 0.3, MLPT and capped Gittins gain between 0 and 10%. Capped Gittins is worse than
+FCFS with 3 levels at the load 0.9, and with 2 levels at 0.95. At each of these loads and at 0.8, MLPT at its
+best quantum beats both FCFS and capped Gittins, with two levels or with infinitely many.
 
 Source. Figure 9 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and Costly
 Preemption", arXiv:2610.33923v1. The paper gives no grid of ages and no rule for ties, so those in the claim's
@@ -14,8 +15,9 @@ times. Here lC = 6 E[L], and the arrival rate is set to give each base load. Cap
 follows the Gittins index, but preempts a job at most k - 1 times. A policy's gain is the share by which it
 cuts the mean response time of FCFS.
 
-The machine simulates capped Gittins and FCFS on the same jobs, at five pairs of a load and a cap. A case
-holds only if the whole interval for the gain is on the stated side. MLPT's gains come from Theorem 4.5.
+The machine simulates capped Gittins and FCFS on the same jobs, at the five pairs of a load and a cap in
+`_POINTS`, and checks no other pair. A case holds only if the whole interval for the gain is on the stated
+side. MLPT's gains come from Theorem 4.5.
 """
 
 from collections.abc import Iterator
@@ -25,6 +27,7 @@ from kvproof.evidence.statistics import Interval, mean_interval
 from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Sample, less
 from kvproof.model.policy import fcfs, gittins
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
 from kvproof.proofs.queue.support.figure_checks import NO_SLOWDOWN, QueueMaker, best_gain
 from kvproof.proofs.queue.support.paper import setup
 from kvproof.proofs.queue.support.workloads import Scenario
@@ -62,13 +65,17 @@ def _draw_gains(seed: int, thorough: bool) -> list[Interval]:
 def ranks_the_policies(make_queue: QueueMaker, gains: list[Interval]) -> Iterator[Case]:
     for point, gain in zip(_POINTS, gains, strict=True):
         label = f"load {point.load}, capped Gittins ({point.levels})"
-        mlpt_gain = best_gain(make_queue(6, load=point.load), 2)
-        yield less(f"{label}: its gain against MLPT's with two levels", gain, mlpt_gain)
+        for levels in (2, None):
+            mlpt_gain = best_gain(make_queue(6, load=point.load), levels)
+            name = f"MLPT with k = {levels or 'inf'}"
+            yield less(f"{label}: its gain against that of {name}", gain, mlpt_gain)
+            yield less(f"load {point.load}: 0 against the gain of {name}", 0.0, mlpt_gain)
+            if point.load == 0.3:
+                yield less(f"load 0.3: the gain of {name} against 10%", mlpt_gain, 0.1)
         if point.load >= 0.9:
             yield less(f"{label}: its gain against 0", gain, 0.0)
         else:
             yield less(f"{label}: 0 against its gain", 0.0, gain)
-    yield less("the most that a policy gains at load 0.3", best_gain(make_queue(6, load=0.3), None), 0.1)
 
 
 CAPPED_GITTINS = Claim(
@@ -77,18 +84,20 @@ CAPPED_GITTINS = Claim(
     origin=Origin.PAPER,
     source="Fig. 9",
     statement=(
-        "At low load all policies are within 10% of FCFS. At high load, Gittins with a cap on preemptions "
-        "is worse than FCFS (with 3 levels by the load 0.9, with 2 by 0.95), while MLPT stays better."
+        "On the paper's queue with the slowdown at 6 mean sizes, Gittins capped at 2 or 3 levels beats FCFS "
+        "at the base load 0.3, and so it does with 2 levels at 0.8. It is worse than FCFS with 3 levels at "
+        "0.9, and with 2 at 0.95. In all these cases MLPT at its best quantum, with two or infinitely many "
+        "levels, beats both. At the load 0.3, none of them gains 10% over FCFS."
     ),
     assumptions=[
         "Ranks are taken at 400 ages and rechecked at each of them and at each arrival. A tie keeps the job "
         "in service.",
     ],
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=setup,
     checks=[
         Observed(
-            "base loads 0.3 to 0.95, by paired intervals at error level 1e-5",
+            "five pairs of a load and a cap, by paired intervals at error level 1e-5",
             ranks_the_policies,
             Sample("capped", _draw_gains),
         )

@@ -1,7 +1,7 @@
 """Near the best quantum, lazy MLPT has almost the mean response time of MLPT.
 
-Result. The ratio of the two means is close to 1 near the best quantum, if that is well inside the stable
-range. Near the edge of that range, lazy MLPT is much better.
+Result. With infinitely many levels and lC = 3, 6 or 8 E[L], the ratio of the two means is within 1% of 1 at a
+quantum near the best. Near the edge of the stable range of quanta, lazy MLPT is much better.
 
 Source. Remark 1 and Figures 6 to 8 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory
 Footprints and Costly Preemption", arXiv:2610.33923v1.
@@ -67,8 +67,9 @@ LAZY_IS_CLOSE = Claim(
     origin=Origin.PAPER,
     source="Remark 1; Figs. 6 to 8",
     statement=(
-        "Near the best quantum, lazy MLPT has almost the mean response time of MLPT. The lazy policy pays a "
-        "resume cost only if another job has run in between."
+        "Take the paper's queue with infinitely many levels, the slowdown at 3, 6 or 8 mean sizes, and a "
+        "quantum near the best (950, 675 or 720). Lazy MLPT then has the mean response time of MLPT to "
+        "within 1%. The lazy policy pays a resume cost only if another job has run in between."
     ),
     assumptions=["The quantum is well inside the stable range. Near its edge, lazy MLPT is much better."],
     formula=lazy_over_eager,

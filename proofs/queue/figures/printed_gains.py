@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
 from kvproof.proofs.queue.support.paper import (
     PRINTED_GAINS,
     PrintedGain,
@@ -52,7 +53,7 @@ GAINS_AS_PRINTED = Claim(
         "The seven printed gains over FCFS are the exact ones, up to the sampling error of the paper's 8 "
         "runs of 100,000 jobs."
     ),
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=exact_gain,
     checks=[
         Observed(

@@ -21,9 +21,9 @@ Argument.
 2. Their costs add up to gamma theta N (N + 1) / 2, by induction on N.
 3. Equation (9) stops that sum at k - 1.
 
-The machine proves steps 1 and 2. In step 1 it evaluates the count at f = 1 and at one smaller f, and leaves
-it to the reader that a ceiling is constant between integers. Step 3 is claim queue.mlpt.effective-service. It
-also compares both counts with lone jobs in the reference loop.
+The machine proves steps 1 and 2. For step 1 it uses the definition of the ceiling, as the integer n with
+n - 1 < x <= n. Step 3 is claim queue.mlpt.effective-service. It also compares both counts with lone jobs in
+the reference loop.
 """
 
 from collections.abc import Callable, Iterator
@@ -103,12 +103,26 @@ WITH_FLOOR = Claim(
 )
 
 
+def rounds_to(label: str, rounded: sympy.Expr, whole: sympy.Expr) -> Iterator[Case]:
+    """`rounded`, which holds one ceiling or floor, equals `whole`. sympy cannot evaluate those on a range."""
+    (rounding,) = rounded.atoms(sympy.ceiling, sympy.floor)
+    (x,) = rounding.args
+    (n,) = sympy.solve(rounded - whole, rounding)
+    yield equal(f"{label}: the rounding is to an integer", sympy.floor(n), n)
+    if isinstance(rounding, sympy.ceiling):
+        yield less(f"{label}: the lower end", n - 1, x)
+        yield at_most(f"{label}: the upper end", x, n)
+    else:
+        yield at_most(f"{label}: the lower end", n, x)
+        yield less(f"{label}: the upper end", x, n + 1)
+
+
 def counts_and_sums(count: Count) -> Iterator[Case]:
     S = theta * (N + f)
     yield less("the job passes threshold N", N * theta, S)
     yield at_most("the job does not pass threshold N + 1", S, (N + 1) * theta)
     yield equal("S at a threshold", count(N + 1), N)
-    yield equal("S between thresholds", count(N + sympy.Rational(2, 7)), N)
+    yield from rounds_to("S up to the next threshold", count(S / theta), N)
     yield equal("no demotion", overhead(gamma, theta, 0), 0)
     next_cost = overhead(gamma, theta, N + 1) - overhead(gamma, theta, N)
     yield equal("one demotion more", next_cost, gamma * (N + 1) * theta)
@@ -134,7 +148,13 @@ OVERHEAD = Claim(
         Symbolic("every size and k, by induction", counts_and_sums, proves=(WHOLE,)),
         Exact("48 lone jobs in the reference loop", matches_lone_jobs),
     ],
-    mutants=[Mutant("takes the floor", sympy.floor)],
+    mutants=[
+        Mutant("takes the floor", sympy.floor),
+        Mutant(
+            "counts each threshold a quarter of a quantum late",
+            lambda ratio: count_by_ceiling(ratio - sympy.Rational(1, 4)),
+        ),
+    ],
 )
 
 CLAIMS = (WITH_FLOOR, OVERHEAD)

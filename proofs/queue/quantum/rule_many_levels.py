@@ -1,6 +1,8 @@
 """Equation (31): a quantum that is close to the best with many levels.
 
-Result. On the paper's queues, the quantum E[S] + 2 sqrt(gamma E[S^2] / (1 - rho0)) is close to the best.
+Result. With infinitely many levels, the quantum E[S] + 2 sqrt(gamma E[S^2] / (1 - rho0)) has a regret below
+5% on 11 of the paper's queues. It can be far worse close to the stability limit: at lC = 3 E[L] and
+beta = 0.25, it more than doubles the best mean.
 
 Source. Equation (31) of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and Costly
 Preemption", arXiv:2610.33923v1, which offers it as an empirical rule.
@@ -24,6 +26,7 @@ from collections.abc import Iterator
 from kvproof.evidence.toolkit import Case, Claim, Ordered, Origin
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.solver.infinite_levels import INFINITE_LEVELS
 from kvproof.proofs.queue.support.paper import setup
 from kvproof.proofs.queue.support.regret import QUARTER_QUANTUM, QuantumRule, regret_below
 from kvproof.theory.queue.rule_of_thumb import rule_of_thumb
@@ -50,13 +53,15 @@ MANY_LEVEL_RULE = Claim(
     origin=Origin.PAPER,
     source="Eq. (31)",
     statement=(
-        "The quantum E[S] + 2 sqrt(gamma E[S^2] / (1 - rho0)) is close to the best on the paper's queues. "
-        "Here S is a job's service time, resuming at age a costs gamma a, and rho0 is the load without "
-        "resume costs."
+        "With infinitely many levels, the quantum E[S] + 2 sqrt(gamma E[S^2] / (1 - rho0)) gives a mean "
+        "response time within 5% of the best on the paper's queue, with the slowdown at 3, 6 or 8 mean "
+        "sizes. At 3 and 8 it also does if beta becomes 0.3 or 0.8, or if gamma becomes 0.02 or 0.2. Here S "
+        "is a job's service time, beta is the slowed rate, resuming at age a costs gamma a, and rho0 is the "
+        "load without resume costs."
     ),
-    uses=[MEAN_RESPONSE.id],
+    uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=rule_of_thumb,
-    checks=[Ordered("11 of them with k = inf, to a regret of 5%", has_small_regret)],
+    checks=[Ordered("11 of the paper's queues with k = inf, to a regret of 5%", has_small_regret)],
     mutants=[QUARTER_QUANTUM],
 )
 

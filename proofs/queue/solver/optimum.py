@@ -1,16 +1,16 @@
-"""A certified optimum is the global one.
+"""A certified optimum is as good as any quantum of a fine scan.
 
-Result. If `optimize` certifies its quantum, no other quantum gives a lower mean response time, and nor does
-FCFS.
+Result. On four queues, `optimize` certifies a quantum, and neither FCFS nor any of 20,000 other quanta gives
+a mean response time that is lower by a share of 1e-8 or more.
 
 Source. This is a property of kvproof's own code. That the best quantum is never worse than FCFS is in
 Section 4.2 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory Footprints and Costly
 Preemption", arXiv:2610.33923v1.
 
-The mean is not convex in the quantum, and has a kink wherever a threshold meets the slowdown age. The machine
-tries four queues on which a local search could fail, and checks that none of 20,000 quanta does better than
-the certified one. Almost no job reaches the largest of them, so the scan includes FCFS. It does not
-check the method of certification itself.
+The mean is not convex in the quantum, and has a kink wherever a threshold meets the slowdown age. The four
+queues are ones on which a local search could fail. Almost no job reaches the largest quantum of the scan, so
+the scan includes FCFS. The machine does not check the method of certification itself, and so this claim says
+nothing of other queues.
 """
 
 from collections.abc import Callable, Iterator
@@ -56,7 +56,10 @@ OPTIMUM = Claim(
     id="queue.optimize.global",
     origin=Origin.SELF_CHECK,
     source="kvproof; Section 4.2, for never being worse than FCFS",
-    statement="A certified optimum is the global one, and is never worse than FCFS.",
+    statement=(
+        "On four queues where a local search could fail, `optimize` certifies an optimum. Neither FCFS nor "
+        "any of 20,000 quanta has a mean response time that is lower by a share of 1e-8 or more."
+    ),
     uses=[MEAN_RESPONSE.id],
     formula=certified_mean,
     checks=[Ordered("queues with two close minima, a kink, atoms, and nothing to gain", beats_a_scan)],

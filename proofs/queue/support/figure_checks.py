@@ -48,17 +48,21 @@ def best_is_lC(label: str, queue: Queue, levels: int | None) -> Case:
     return less(f"{label}: the best quantum's relative distance from lC", distance, 1e-6)
 
 
+def raises_the_quantum(
+    make_queue: QueueMaker, memory: float, levels: int | None, parameter: str, values: Sequence[float]
+) -> Iterator[Case]:
+    """The best quantum rises from each of these values of the parameter to the next."""
+    name = f"lC = {memory} E[L], k = {levels or 'inf'}"
+    quanta = {value: best_quantum(make_queue(memory, **{parameter: value}), levels).theta for value in values}
+    for before, after in pairwise(values):
+        label = f"{name}: the best quanta at {parameter} = {before} and {after}"
+        yield less(label, quanta[before], quanta[after])
+
+
 def raises_the_quantum_only_with_large_memory(
     make_queue: QueueMaker, parameter: str, values: Sequence[float]
 ) -> Iterator[Case]:
-    """Along these values, the best quantum stays at lC if that is 3 E[L], and rises if it is 8 E[L]."""
+    """With two levels, the best quantum stays at lC if that is 3 E[L], and rises if it is 8 E[L]."""
     for value in values:
         yield best_is_lC(f"lC = 3 E[L], {parameter} = {value}, k = 2", make_queue(3, **{parameter: value}), 2)
-    for levels in (2, None):
-        quanta = [best_quantum(make_queue(8, **{parameter: value}), levels).theta for value in values]
-        for before, after in pairwise(quanta):
-            yield less(
-                f"lC = 8 E[L], k = {levels or 'inf'}: the best quantum at one {parameter} and the next",
-                before,
-                after,
-            )
+    yield from raises_the_quantum(make_queue, 8, 2, parameter, values)

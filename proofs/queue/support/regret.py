@@ -17,11 +17,12 @@ def mean_by_rule(rule: QuantumRule, queue: Queue, levels: int | None) -> float:
     return mean_at(queue, levels, theta)
 
 
+def regret(rule: QuantumRule, queue: Queue, levels: int | None) -> float:
+    return mean_by_rule(rule, queue, levels) / best_quantum(queue, levels).mean_response - 1
+
+
 def regret_below(limit: float, rule: QuantumRule, queue: Queue, levels: int | None) -> Case:
-    regret = mean_by_rule(rule, queue, levels) / best_quantum(queue, levels).mean_response - 1
-    return less(
-        f"{queue.size}, slowed at {queue.slowdown_at}, k = {levels or 'inf'}: the regret", regret, limit
-    )
+    return less(f"{queue}, k = {levels or 'inf'}: the regret", regret(rule, queue, levels), limit)
 
 
 QUARTER_QUANTUM = Mutant(
