@@ -50,6 +50,7 @@ LOG = "--size trace:example --load 0.5"
 ENGINE = "example --kv-tokens 20000 --step-time 0.006,2e-5,4e-8 --rate 8"
 COMMANDS = {
     "verify": "queue.slowdown.service-time",
+    "prove": "x**2>=0",
     "claims": "queue.classical",
     "table": "",
     "table thresholds": "",

@@ -138,6 +138,9 @@ def _v_without_first_cost(system: MlptSystem, i: Index) -> Value:
     return merged_wait.v(system, i) - system.c(i - 1)
 
 
+# Each level that the cases name is reached.
+_REACHED = [general_system(k).F(level) > 0 for level in (1, 2, j - 1, j, j + 1, k - 2, k - 1, k)]
+
 SLICE_FORM = Claim(
     id="queue.mlpt.slice-form",
     origin=Origin.NEW,
@@ -154,7 +157,11 @@ SLICE_FORM = Claim(
     formula=merged_wait.O_J,
     checks=[
         Symbolic(
-            f"every size distribution and {EVERY_K}", holds_for_every_k, points=[EXAMPLE], proves=(WHOLE,)
+            f"every size distribution and {EVERY_K}",
+            holds_for_every_k,
+            points=[EXAMPLE],
+            where=_REACHED,
+            proves=(WHOLE,),
         ),
         Exact("the library's solver for k = 1 to 8, on both clocks", gives_the_solvers_mean),
     ],

@@ -136,9 +136,10 @@ TWO_LEVEL_RESPONSE = Claim(
     formula=PrintedCorollary,
     checks=[
         Symbolic(
-            "every size distribution, quantum and gamma, from Theorem 4.5",
+            "every size distribution, quantum and gamma with F > 0, from Theorem 4.5",
             follows_from_the_theorem,
             points=[{**EXAMPLE, gamma: sympy.Rational(1, 5)}],
+            where=[general_system(2).F(1) > 0],
             proves=(WHOLE,),
         ),
         Simulation(SMOOTH_TWO_LEVELS.name, SMOOTH_TWO_LEVELS.sample, matches_the_simulation),

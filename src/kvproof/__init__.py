@@ -13,17 +13,19 @@ from kvproof.runtime.progress import on_progress
 from kvproof.runtime.version import VERSION
 
 if TYPE_CHECKING:
+    from kvproof.evidence.proving import prove
     from kvproof.evidence.search import falsify
     from kvproof.proofs.catalogue import claims, verify
     from kvproof.report.bundle import write_report
 
 __version__ = VERSION
-__all__ = ["InputError", "claims", "falsify", "on_cluster", "on_progress", "verify", "write_report"]
+__all__ = ["InputError", "claims", "falsify", "on_cluster", "on_progress", "prove", "verify", "write_report"]
 
 # These load on first use, so that the command line starts quickly.
 _HOMES = {
     "claims": "kvproof.proofs.catalogue",
     "falsify": "kvproof.evidence.search",
+    "prove": "kvproof.evidence.proving",
     "verify": "kvproof.proofs.catalogue",
     "write_report": "kvproof.report.bundle",
 }

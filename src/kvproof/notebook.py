@@ -7,10 +7,13 @@ from markupsafe import Markup
 
 from kvproof import batch, engine, logs, queue
 from kvproof.batch import text as batch_text
+from kvproof.checks import findings
 from kvproof.checks import html as claims_html
 from kvproof.engine import text as engine_text
 from kvproof.engine.advice import text as advice_text
+from kvproof.evidence.proving import Decision
 from kvproof.evidence.records import ClaimResult, Report
+from kvproof.evidence.search import Falsification
 from kvproof.evidence.table import Table
 from kvproof.logs import text as log_text
 from kvproof.queue import text as queue_text
@@ -41,6 +44,10 @@ def _fragment(record: Displayed) -> Markup:
 
 def _blocks(record: Displayed) -> Iterable[Block]:
     match record:
+        case Decision():
+            return findings.decision(record)
+        case Falsification():
+            return findings.falsification(record)
         case queue.Queue():
             return [facts(record.stated().items())]
         case queue.Solution():

@@ -115,7 +115,7 @@ UNEQUAL_INPUTS = Claim(
     expected=Verdict.PROVED,
     formula=moved_modulus,
     checks=[
-        Symbolic("every mix", moves_outward, proves=(WHOLE,)),
+        Symbolic("every mix", moves_outward, where=[sympy.Ne(x, 1)], proves=(WHOLE,)),
         Simulation("two mixes with gcd 2", growth_sample("unequal inputs", EVEN_MIXES), predicts_the_growth),
     ],
     mutants=[

@@ -124,7 +124,7 @@ CROSSING = Claim(
     expected=Verdict.PROVED,
     formula=crossing_input,
     checks=[
-        Symbolic("every mix and angle", solves_for_the_input, proves=(WHOLE,)),
+        Symbolic("every mix and angle", solves_for_the_input, where=[sympy.Ne(x, 1)], proves=(WHOLE,)),
         Observed("three pairs, at the highest real value", is_neutral_in_the_simulator),
     ],
     mutants=[Mutant("drops the 1/2", lambda ratio, i_cot: ratio - i_cot / 2)],

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kvproof.evidence.claim import Claim
+from kvproof.evidence.proving import Decision
 from kvproof.evidence.records import ClaimResult, Evidence, MutantResult, Report
-from kvproof.render.documents import FORMAT_VERSION, Document
+from kvproof.render.documents import FORMAT_VERSION, Document, record
 from kvproof.runtime.version import VERSION
 
 
@@ -59,3 +60,8 @@ def report(result: Report) -> Document:
         "skipped": result.skipped,
         "claims": list(map(_claim_result, result.claims)),
     }
+
+
+def decision(result: Decision) -> Document:
+    values = None if result.witness is None else {name: str(value) for name, value in result.witness.items()}
+    return record(result) | {"witness": values}

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kvproof import __version__
-from kvproof.cli import batch, claims, engine, output, queue, tables, trace
+from kvproof.cli import batch, claims, engine, output, prove, queue, tables, trace
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import on_progress
 
@@ -19,6 +19,8 @@ BROKEN_PIPE = 141
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(claims.verify)
 app.command()(claims.claims)
+# A goal may start with a minus sign.
+app.command(context_settings={"ignore_unknown_options": True})(prove.prove)
 app.command()(tables.table)
 app.command()(trace.trace)
 app.command()(engine.engine)

@@ -42,12 +42,29 @@ def is_exact(value: object) -> bool:
 
 def decide(case: Case, left: Any, right: Any) -> Finding:
     """Compares plain values. Between sets, less means a subset."""
+    if _holds_none(left) or _holds_none(right):
+        return (
+            Outcome.UNDECIDED,
+            f"{case.label}: a side is None, which is no value, as when a solution has no `exact` mean; "
+            "to state that something is missing, compare `x is None` with True",
+        )
     ordered = all(isinstance(side, numbers.Real | frozenset) for side in (left, right))
     if case.relation != "==" and not ordered:
         raise TypeError(f"{case.label}: only numbers and sets have an order")
     if _RELATIONS[case.relation](left, right):
         return Outcome.AGREES, ""
     return Outcome.REFUTES, case.witness(_plain(left), _plain(right))
+
+
+def _holds_none(value: object) -> bool:
+    return value is None or (isinstance(value, tuple | frozenset) and any(map(_holds_none, value)))
+
+
+def may_be_rounding(left: float, right: float) -> bool:
+    """Whether two floats that differ are so close that rounding errors could explain their order."""
+    # What is left of a subtraction has no scale of its own, so against 0 the test is absolute.
+    against_zero = 1e-12 if left == 0 or right == 0 else 0
+    return math.isclose(left, right, rel_tol=1e-9, abs_tol=against_zero)
 
 
 def _plain(value: object) -> str:
@@ -158,7 +175,7 @@ class Ordered(Check):
             raise TypeError(f"{case.label}: floats can only be ordered")
         left = float(case.left)
         right = float(case.right)
-        if math.isnan(left - right) or math.isclose(left, right, rel_tol=1e-9):
+        if math.isnan(left - right) or may_be_rounding(left, right):
             return Outcome.UNDECIDED, f"{case.label}: {left:.12g} and {right:.12g} are too close to order"
         if left < right:
             return Outcome.AGREES, ""

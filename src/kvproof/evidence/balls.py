@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 import sympy
-from flint import acb, arb, fmpq
+from flint import acb, arb, ctx, fmpq
 
 _FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "erf", "erfc", "gamma"}
 
@@ -26,6 +26,9 @@ def ball(value: sympy.Expr | acb | arb | fmpq | Fraction | int) -> acb:
     constants = {sympy.pi: acb.pi(), sympy.E: acb(1).exp(), sympy.I: acb(0, 1)}
     if value in constants:
         return constants[value]
+    if isinstance(value, sympy.CRootOf) and value.is_real:
+        radius = sympy.Rational(1, 2**ctx.prec)
+        return ball(value.eval_rational(radius)) + acb(arb(0, 1)) * ball(radius)
     parts = [ball(argument) for argument in value.args]
     name = type(value).__name__
     if value.is_Add:

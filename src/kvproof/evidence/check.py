@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 from kvproof.evidence.records import Evidence, Kind, Outcome
 from kvproof.runtime.backends import BACKENDS, preferring
 from kvproof.runtime.errors import InputError, quoted
-from kvproof.runtime.words import counted
+from kvproof.runtime.words import counted, shortened
 
 WHOLE = "the whole statement"
 
@@ -38,12 +38,7 @@ class Case:
         wanted = {"==": "differs from", "<": "is not below", "<=": "is above"}[self.relation]
         if str(left).startswith("{") and self.relation != "==":
             wanted = "is not within"
-        return f"{self.label}{at}: {_short(left)} {wanted} {_short(right)}"
-
-
-def _short(value: object) -> str:
-    text = str(value)
-    return text if len(text) <= 200 else f"{text[:100]}...{text[-60:]}"
+        return f"{self.label}{at}: {shortened(left)} {wanted} {shortened(right)}"
 
 
 def equal(label: str, left: object, right: object) -> Case:

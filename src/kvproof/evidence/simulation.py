@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, SupportsFloat
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kvproof.evidence.arithmetic import decide, exact
+from kvproof.evidence.arithmetic import decide, exact, may_be_rounding
 from kvproof.evidence.check import Case, Check, Finding, RunContext, Sample, each
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
 from kvproof.evidence.statistics import Interval, mean_interval
@@ -112,6 +112,7 @@ class Observed(Check):
     A side that is an `Interval` settles a case only if both its ends do.
 
     Equations must be between exact values. Floats may only be ordered, so state a bound on their gap.
+    An order that rounding could explain is undecided.
     """
 
     kind: ClassVar[Kind] = Kind.SIMULATION
@@ -141,4 +142,14 @@ class Observed(Check):
             return decide(case, exact(case.left), exact(case.right))
         if math.isnan(case.left - case.right):
             return Outcome.UNDECIDED, f"{case.label}: a side is not a number"
-        return decide(case, case.left, case.right)
+        outcome, detail = decide(case, case.left, case.right)
+        left = float(case.left)
+        right = float(case.right)
+        if outcome is Outcome.REFUTES:
+            is_doubtful = case.left != case.right and may_be_rounding(left, right)
+        else:
+            # "At most" asks for no more than equality, but "less" needs a gap of more than a few last digits.
+            is_doubtful = case.relation == "<" and math.isclose(left, right, rel_tol=1e-15)
+        if is_doubtful:
+            return Outcome.UNDECIDED, f"{case.label}: {left!r} and {right!r} may differ by rounding alone"
+        return outcome, detail

@@ -8,3 +8,9 @@ def counted(count: int, noun: str) -> str:
     ('1 claim', '1,200 claims')
     """
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def shortened(value: object) -> str:
+    """A value's text, without its middle if it is too long to read."""
+    text = str(value)
+    return text if len(text) <= 200 else f"{text[:100]}...{text[-60:]}"
