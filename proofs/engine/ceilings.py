@@ -1,4 +1,4 @@
-"""An engine attains the library's ceiling for a setting that it uses in full.
+"""No run of an engine beats the library's ceilings, and each ceiling is attained by some run.
 
 - A request has `prompt` tokens in and `output` tokens out. Means are over the requests.
 - The cache has U usable blocks of B tokens.
@@ -17,24 +17,32 @@ The ceilings, from `theory/engine/bounds.py`, are in requests a step:
 With step times the cache's ceiling is 1 / (BASE mean D / U + PREFILL mean prompt + CACHE mean T) requests a
 second.
 
-Each is what a step has to give, divided by what a request uses of it. So a run that leaves none of it idle,
-and repeats no work, finishes requests at that very rate. The machine checks this on one or two small runs of
-the reference loop for each ceiling. An equality catches a formula that is too high, which a check of the
-ceiling as an upper bound would not.
+Each is what a step has to give, divided by the least that a request uses of it. So no run is faster, and a
+run that wastes none of it has that very rate. Being full is not enough: a request whose prompt is prefilled
+in chunks holds its place for more than `output` steps.
+
+The machine does not check this argument. It searches small engines and logs for a run that beats a ceiling,
+which catches a formula that is too low. It also checks that one or two small runs of the reference loop
+attain each ceiling, which catches a formula that is too high.
 """
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 
 import numpy as np
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, at_most
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Searched, at_most
 from kvproof.model.engine import Config, config
 from kvproof.proofs.engine.reference_loop import REFERENCE
-from kvproof.proofs.engine.support.wording import DERIVED
+from kvproof.proofs.engine.support.small_runs import SMALL_RUNS, SMALL_RUNS_SCOPE, small_run
+from kvproof.proofs.engine.support.wording import DERIVED, RULES
 from kvproof.sim.engine import reference
 from kvproof.theory.engine.bounds import TokenCounts, cache_ceiling, step_ceilings
 
 Ceiling = Callable[[str, Config, TokenCounts, TokenCounts], float]
+
+# The library gives its ceilings in floats.
+_ROUNDING = 1e-12
 
 
 def ceiling(setting: str, engine: Config, prompts: TokenCounts, outputs: TokenCounts) -> float:
@@ -65,7 +73,18 @@ def attained(rate: Ceiling) -> Iterator[Case]:
         taken = float(steps[-1].time) if engine.step_time else len(steps)
         error = abs(rate(setting, engine, prompts, outputs) * taken / len(prompts) - 1)
         label = f"{setting}, on prompts {group_prompts}: the relative gap to the run's rate"
-        yield at_most(label, error, 1e-12)
+        yield at_most(label, error, _ROUNDING)
+
+
+def slack(rate: Ceiling, **point: int) -> Fraction:
+    """The share by which the lowest ceiling exceeds a run's rate, with an allowance for rounding."""
+    engine, prompts, outputs, outcome = small_run(point)
+    taken = dict.fromkeys(
+        ("kv_tokens", "max_num_seqs", "concurrency", "max_num_batched_tokens"), outcome.steps
+    )
+    taken["step_time"] = int(outcome.duration)
+    allowed = min(Fraction(rate(setting, engine, prompts, outputs)) * taken[setting] for setting in taken)
+    return allowed / len(prompts) - 1 + Fraction(_ROUNDING)
 
 
 CEILINGS = Claim(
@@ -73,13 +92,17 @@ CEILINGS = Claim(
     origin=Origin.NEW,
     source=DERIVED,
     statement=(
-        "Suppose that an engine never preempts, and makes full use of its cache, of its limit on running "
-        "requests, of its limit on concurrency or of its token budget. Then it finishes requests at the rate "
-        "that the library gives as the ceiling for that setting."
+        "The library gives a ceiling for an engine's cache, for its limit on running requests, for its limit "
+        "on concurrency and for its token budget. No run finishes its requests at a higher rate than any of "
+        "them, and each is attained by some run."
     ),
+    assumptions=[RULES],
     uses=[REFERENCE.id],
     formula=ceiling,
-    checks=[Observed("small logs that fill each setting, the cache with step times too", attained)],
+    checks=[
+        Observed("small logs that fill each setting, the cache with step times too", attained),
+        Searched(slack, SMALL_RUNS, evaluations=500, scope=SMALL_RUNS_SCOPE),
+    ],
     mutants=[
         Mutant(
             "caches the last token too",

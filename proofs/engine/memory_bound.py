@@ -13,7 +13,8 @@ BASE sum D / U + PREFILL sum prompt + CACHE sum T seconds.
 The step that first generates a request's token j + 1 holds its prompt and its j earlier tokens, whatever was
 evicted before. So the request accounts for at least D block-steps, and a step has only U to give. In the same
 steps it keeps T tokens in the cache, and its prompt is prefilled at least once. This argument is about the
-scheduling rules, so the machine does not check it. It checks the two inequalities on random runs.
+scheduling rules, so the machine does not check it. It checks the two inequalities on random runs, and
+searches small engines and logs for the run that comes closest to breaking one.
 
 The fluid model bounds the throughput by x* = M / C. Here M = U B is the memory in tokens, and
 C = L (l0 + (L + 1) / 2) for requests with an input of l0 tokens and L steps. That model counts a token from
@@ -23,19 +24,27 @@ an engine with blocks of one token can beat x*. The machine finds a run that doe
 
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, Verdict, at_most
-from kvproof.model.engine import EVICTIONS, Config, blocks, config
+from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, Searched, Verdict, at_most
+from kvproof.model.engine import EVICTIONS, blocks, config
 from kvproof.proofs.engine.block_steps import BLOCK_STEPS
 from kvproof.proofs.engine.support.runs import SETTINGS, equal_run, throughput
+from kvproof.proofs.engine.support.small_runs import (
+    BASE,
+    CACHE,
+    PREFILL,
+    SMALL_RUNS,
+    SMALL_RUNS_SCOPE,
+    EngineRun,
+    small_run,
+)
 from kvproof.proofs.engine.support.wording import DERIVED, EXTRAPOLATED, RULES
-from kvproof.sim.engine.driver import EngineOutcome, run
+from kvproof.sim.engine.driver import run
 from kvproof.theory.batching.formulas import token_steps
 from kvproof.theory.engine.bounds import TokenCounts, block_steps
 
@@ -44,23 +53,8 @@ BlockSteps = Callable[[TokenCounts, TokenCounts, int], NDArray[np.float64]]
 # C, from l0 and L.
 TokenSteps = Callable[[int, int], Fraction]
 
-# Whole seconds and counts this small are exact in floats.
-BASE = 64
-PREFILL = 2
-CACHE = 1
 
-
-@dataclass(frozen=True)
-class RandomRun:
-    """A random engine and log, and what the engine did with the log."""
-
-    engine: Config
-    prompts: NDArray[np.int64]
-    outputs: NDArray[np.int64]
-    outcome: EngineOutcome
-
-
-def _random_runs(seed: int, thorough: bool) -> list[RandomRun]:
+def _random_runs(seed: int, thorough: bool) -> list[EngineRun]:
     rng = random.Random(seed)
     block_sizes = (1, 4, 16)
     budgets = (8, 8192)
@@ -80,19 +74,30 @@ def _random_runs(seed: int, thorough: bool) -> list[RandomRun]:
             evict=evict,
             step_time=(BASE, PREFILL, CACHE),
         )
-        runs.append(RandomRun(engine, prompts, outputs, run(engine, prompts, outputs)))
+        runs.append(EngineRun(engine, prompts, outputs, run(engine, prompts, outputs)))
     return runs
 
 
-def within_the_bound(D: BlockSteps, runs: list[RandomRun]) -> Iterator[Case]:
+def least_steps_and_time(D: BlockSteps, one: EngineRun) -> tuple[Fraction, Fraction]:
+    sum_D = int(D(one.prompts, one.outputs, one.engine.block_size).sum())
+    sum_T = int(D(one.prompts, one.outputs, 1).sum())
+    least_steps = Fraction(sum_D, one.engine.usable_blocks)
+    return least_steps, BASE * least_steps + PREFILL * int(one.prompts.sum()) + CACHE * sum_T
+
+
+def within_the_bound(D: BlockSteps, runs: list[EngineRun]) -> Iterator[Case]:
     for one in runs:
         label = f"{one.engine.evict} on {one.engine.kv_tokens} tokens"
-        sum_D = int(D(one.prompts, one.outputs, one.engine.block_size).sum())
-        sum_T = int(D(one.prompts, one.outputs, 1).sum())
-        least_steps = Fraction(sum_D, one.engine.usable_blocks)
-        least_time = BASE * least_steps + PREFILL * int(one.prompts.sum()) + CACHE * sum_T
+        least_steps, least_time = least_steps_and_time(D, one)
         yield at_most(f"{label}: the bound against the run's steps", least_steps, one.outcome.steps)
         yield at_most(f"{label}: the bound against the run's time", least_time, int(one.outcome.duration))
+
+
+def slack(D: BlockSteps, **point: int) -> Fraction:
+    """The share by which a run exceeds the nearer of its two bounds."""
+    one = small_run(point)
+    least_steps, least_time = least_steps_and_time(D, one)
+    return min(one.outcome.steps / least_steps, int(one.outcome.duration) / least_time) - 1
 
 
 MEMORY_BOUND = Claim(
@@ -113,7 +118,8 @@ MEMORY_BOUND = Claim(
             "random logs under both evictions, three block sizes, two budgets and two watermarks",
             within_the_bound,
             Sample("assorted engines", _random_runs),
-        )
+        ),
+        Searched(slack, SMALL_RUNS, evaluations=500, scope=SMALL_RUNS_SCOPE),
     ],
     mutants=[
         Mutant(
@@ -128,7 +134,10 @@ def below_the_fluid_bound(C: TokenSteps) -> Iterator[Case]:
     for setting in SETTINGS:
         fluid_bound = setting.usable_tokens / C(setting.prompt, setting.output)
         found = throughput(equal_run(setting, "keep"))
-        yield at_most(f"{setting}, under keep: the throughput against x*", float(found), float(fluid_bound))
+        yield at_most(f"{setting}: the throughput against x*", found, fluid_bound).otherwise(
+            f"Under keep, with {setting}, the engine finishes {float(found):.4f} requests a step, which is "
+            f"more than x* = {float(fluid_bound):.4f}."
+        )
 
 
 FLUID_BOUND = Claim(

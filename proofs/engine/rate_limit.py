@@ -11,7 +11,8 @@ Equal requests that arrive evenly at a rate r <= (U - F) / D never wait and are 
 Suppose that none has waited so far, and put b_(-1) = 0. A request adds b_j - b_(j-1) blocks in its step
 j + 1, and holds them for L - j steps. Fewer than r (L - j) + 1 requests arrive in that many steps. Summing
 over j, fewer than r D + F blocks are in use, which is at most U. The machine does not check this argument.
-It checks on runs that no request is preempted, and that the longest response takes L steps.
+It checks that no request is preempted, and that the longest response takes L steps, in five large settings
+and in random small ones.
 
 With random lengths, the memory bound is U / mean D requests a step. The machine refutes that 95% of it is a
 safe rate: each of 32 random logs has a preemption there.
@@ -26,6 +27,7 @@ import numpy as np
 
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, Verdict, equal
 from kvproof.model.engine import EVICTIONS, blocks
+from kvproof.proofs.batching.support.searches import trials
 from kvproof.proofs.engine.block_steps import BLOCK_STEPS
 from kvproof.proofs.engine.support.runs import SETTINGS, RunSetting, served, spread_logs
 from kvproof.proofs.engine.support.wording import DERIVED, EXTRAPOLATED, MEMORY_BOUND_DEFINED, RULES
@@ -55,6 +57,35 @@ def never_preempts(limit: RateLimit) -> Iterator[Case]:
         yield equal(label, (outcome.preemptions, longest), (0, setting.output))
 
 
+def waits_or_is_preempted(
+    limit: RateLimit, prompt: int, output: int, block_size: int, spare_blocks: int, percent: int, evict: str
+) -> str | None:
+    """The cache has U = F + `spare_blocks`, and requests arrive at `percent` of the limit."""
+    F = blocks(prompt + output - 1, block_size)
+    D = int(block_steps(prompt, output, block_size))
+    U = F + spare_blocks
+    # One block of a cache is not usable.
+    setting = RunSetting(prompt, output, (U + 1) * block_size, block_size)
+    rate = Fraction(percent, 100) * limit(U, F, D)
+    outcome = served(setting, evict, np.full(150, output), rate)
+    longest = int((outcome.times["finish"] - outcome.times["arrival"]).max())
+    if outcome.preemptions == 0 and longest == output:
+        return None
+    return (
+        f"Under {evict}, with {setting} at {rate} requests a step, there are {outcome.preemptions} "
+        f"preemptions, and the longest response takes {longest} steps."
+    )
+
+
+SMALL_SETTINGS = {
+    "prompt": range(1, 31),
+    "output": range(1, 31),
+    "block_size": [1, 2, 4, 16],
+    "spare_blocks": range(1, 61),
+    "percent": [100, 99, 90, 50],
+    "evict": list(EVICTIONS),
+}
+
 RATE_LIMIT = Claim(
     id="batching.engine.rate-limit",
     origin=Origin.NEW,
@@ -67,7 +98,15 @@ RATE_LIMIT = Claim(
     assumptions=[RULES, "The engine starts empty, has no watermark, and is limited only by its cache."],
     uses=[BLOCK_STEPS.id],
     formula=safe_rate,
-    checks=[Observed("five settings, at that rate and at two thirds of it", never_preempts)],
+    checks=[
+        Observed("five settings, at that rate and at two thirds of it", never_preempts),
+        trials(
+            "small caches, with prompts and outputs up to 30",
+            waits_or_is_preempted,
+            SMALL_SETTINGS,
+            evaluations=200,
+        ),
+    ],
     mutants=[Mutant("paces at the memory bound itself", lambda U, F, D: safe_rate(U, 0, D))],
 )
 
@@ -84,7 +123,9 @@ def _preemptions_of_paced_logs(seed: int, thorough: bool) -> list[int]:
 
 
 def fewest_preemptions(claimed: int, counts: list[int]) -> Iterator[Case]:
-    yield equal(f"{_MIXED}: the fewest preemptions in {len(counts)} logs", min(counts), claimed)
+    yield equal(f"{_MIXED}: the fewest preemptions in {len(counts)} logs", min(counts), claimed).otherwise(
+        f"With {_MIXED}, each of {len(counts)} random logs has at least {min(counts):,} preemptions."
+    )
 
 
 MIXED_RATE_LIMIT = Claim(

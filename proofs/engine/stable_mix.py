@@ -42,7 +42,10 @@ def settles(evict: str) -> Observed:
             if is_stable(mix):
                 counts = [_late_preemptions(outcome) for outcome in runs[setting, evict]]
                 label = f"{setting}: the fewest preemptions in the second half of {len(counts)} logs"
-                yield equal(label, min(counts), claimed)
+                yield equal(label, min(counts), claimed).otherwise(
+                    f"With {setting}, the mix is stable in the fluid model, but each of {len(counts)} logs "
+                    f"has at least {min(counts):,} preemptions in its second half."
+                )
 
     return Observed(f"the stable mixes of {SPREAD_SCOPE}, under {evict}", cases, SPREAD_RUNS)
 

@@ -1,60 +1,80 @@
-"""A cap on admissions that is a little too high loses only a little throughput.
+"""With two classes, throughput can rise with the cap on admissions.
 
-Result. As the cap rises above x*, throughput falls gradually towards that of greedy admission.
-
-Source. Derived here, with no claim to priority.
+False statement. As the cap rises above x*, throughput falls gradually towards that of greedy admission. This
+project inferred it from one class, and claim batching.admission.higher-cap-for-one-class is what remains.
 
 Here x* is the equilibrium's throughput, and a cap of x* reaches it (claim batching.admission.rate-limit).
 Greedy admission has no cap.
 
-This is an observation, with no argument. The machine runs one class from empty in the simulator, with four
-caps and with none. It checks that each does worse than the one before, and that a cap 1% too high keeps more
-than 97% of x*.
+Counterexample. Take the input length 1, and the decode lengths 1 and 6 in the shares 41/50 and 9/50. Greedy
+admission has an orbit that beats x* by 2.8%, because its evictions fall on the long class
+(claim batching.equilibrium.coexisting-orbit). A cap of 4 x* is too high to disturb that orbit, whereas a cap
+of x* brings the throughput down to x*. The machine runs both caps in exact fractions from the orbit, until a
+state recurs. It also runs them in floats from an empty server.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
 
 from kvproof.batch.ensembles import simulate_many
-from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, less
-from kvproof.model.batching import Workload
+from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Origin, Verdict, at_most
 from kvproof.proofs.batching.admission.rate_limit import RATE_LIMIT
-from kvproof.proofs.batching.support.credits import DERIVED
-from kvproof.proofs.batching.support.workloads import MEMORY, mix
-from kvproof.theory.batching.formulas import equilibrium, pulse_throughput
+from kvproof.proofs.batching.attraction.coexisting_orbit import (
+    SERVER,
+    WORKLOAD,
+    pivots_from_empty,
+    solved_orbit,
+)
+from kvproof.proofs.batching.support.credits import ONCE_CONJECTURED
+from kvproof.proofs.batching.support.runs import until_periodic
+from kvproof.proofs.batching.support.wording import described
+from kvproof.proofs.batching.support.workloads import MEMORY
+from kvproof.theory.batching.formulas import equilibrium
 
-WORKLOAD = mix(10, 40)
-MULTIPLES = (1, 1.01, 1.1, 2)
-
-# The cap that gives the highest throughput, from the workload and the memory.
-BestCap = Callable[[Workload, Fraction], Fraction]
+# The higher cap, as a multiple of x*.
+HIGHER = 4
 
 
-def falls_gradually(best_cap: BestCap) -> Iterator[Case]:
-    caps = [float(best_cap(WORKLOAD, MEMORY)) * multiple for multiple in MULTIPLES]
-    throughputs = simulate_many(WORKLOAD, MEMORY, steps=4000, cap=[*caps, None]).throughput
-    shares = (throughputs / float(equilibrium(WORKLOAD, MEMORY))).tolist()
-    yield less("0.97 against the share of x* that a cap 1% too high keeps", 0.97, shares[1])
-    for multiple, (share, next_share) in zip(MULTIPLES, pairwise(shares), strict=True):
-        yield less(f"the share of x* at the next higher cap against that at {multiple} x*", next_share, share)
+def does_not_rise(at_x_star: Fraction | float, at_higher: Fraction | float) -> Case:
+    """Both throughputs are multiples of x*."""
+    case = at_most("the throughput at the higher cap against that at x*", at_higher, at_x_star)
+    return case.otherwise(
+        f"For {described(WORKLOAD)}, raising the cap from x* to {HIGHER} x* raises the throughput from "
+        f"{float(at_x_star):.3f} x* to {float(at_higher):.3f} x*."
+    )
+
+
+def falls_from_the_orbit(_: None) -> Iterator[Case]:
+    x_star = equilibrium(WORKLOAD, MEMORY)
+    orbit = solved_orbit(pivots_from_empty)
+    if orbit is None:
+        return
+    at_x_star = until_periodic(replace(SERVER, cap=x_star), orbit.state).throughput
+    at_higher = until_periodic(replace(SERVER, cap=HIGHER * x_star), orbit.state).throughput
+    if at_x_star is not None and at_higher is not None:
+        yield does_not_rise(at_x_star / x_star, at_higher / x_star)
+
+
+def falls_from_empty(_: None) -> Iterator[Case]:
+    x_star = float(equilibrium(WORKLOAD, MEMORY))
+    runs = simulate_many(WORKLOAD, MEMORY, steps=700, cap=[x_star, HIGHER * x_star])
+    at_x_star, at_higher = (runs.throughput / x_star).tolist()
+    yield does_not_rise(at_x_star, at_higher)
 
 
 HIGHER_CAP = Claim(
     id="batching.admission.higher-cap",
     origin=Origin.NEW,
-    source=DERIVED,
+    source=ONCE_CONJECTURED,
     statement=(
         "As a cap on admissions rises above the equilibrium's throughput x*, throughput falls gradually "
         "towards that of greedy admission."
     ),
     uses=[RATE_LIMIT.id],
-    formula=equilibrium,
+    expected=Verdict.REFUTED,
     checks=[
-        Observed(
-            "l0 = 10 and L = 40 from empty, at 1, 1.01, 1.1 and 2 times x* and uncapped", falls_gradually
-        )
+        Exact("two classes, from a periodic orbit", falls_from_the_orbit),
+        Observed("the same classes, from empty", falls_from_empty),
     ],
-    # For one class, the pulse is the worst cycle.
-    mutants=[Mutant("starts from the worst cycle's throughput", pulse_throughput)],
 )

@@ -140,18 +140,23 @@ def orbit_ends_at_the_equilibrium(_: None) -> Iterator[Case]:
     orbit = solved_orbit(pivots_from_empty)
     if orbit is not None and equilibrium_is_stable():
         period = until_periodic(SERVER, orbit.state).period
+        masses = in_brackets(f"{float(mass):.4g}" for mass in orbit.state)
         yield asserted(
             period == 1,
             otherwise=(
-                f"{described(WORKLOAD)} are stable, but in memory {MEMORY} a run from the masses "
-                f"{in_brackets(orbit.state)} has period {period}"
+                f"The equilibrium is stable for {described(WORKLOAD)}, but in memory {MEMORY} a run from "
+                f"masses of about {masses} repeats every {period} steps and never reaches it."
             ),
         )
 
 
 def eviction_dies_out(_: None) -> Iterator[Case]:
     evicted = sum(step.evicted for step in last_period_from_empty())
-    yield at_most("the mass still evicted in steps 694 to 700 against its tolerance", float(evicted), 1e-3)
+    case = at_most("the mass still evicted against its tolerance", float(evicted), 1e-3)
+    yield case.otherwise(
+        f"From an empty memory of {MEMORY}, the server still evicts a mass of {float(evicted):.3g} in steps "
+        "694 to 700."
+    )
 
 
 STABLE_IMPLIES_GLOBAL = Claim(

@@ -2,13 +2,14 @@
 
 Symbols.
 - x*: the equilibrium's throughput (claim batching.equilibrium).
-- The threshold: the least integer from which every common integer input length is stable.
+- T, the threshold: the least integer from which every common integer input length is stable.
 
-Long means well above the threshold. Stability alone is not enough
+Long means at least 3 (T + 1). The factor is a cautious guess, as stability alone is not enough
 (claim batching.equilibrium.stable-implies-global).
 
-There is no proof. The machine only compares x* with the throughput of random starts in the simulator, for
-three mixes.
+There is no proof. The machine compares x* with the throughput of random full starts in the simulator, for
+three mixes. For pairs of lengths it also searches lopsided starts, which may have empty stages or free
+memory, for one that ends on another orbit.
 """
 
 from fractions import Fraction
@@ -17,11 +18,12 @@ from kvproof.evidence.toolkit import Claim, Mutant, Origin
 from kvproof.model.batching import Workload
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import OPEN
+from kvproof.proofs.batching.support.endings import LONG_INPUT_FACTOR, search_of_endings
 from kvproof.proofs.batching.support.random_starts import ends_at
 from kvproof.proofs.batching.support.workloads import mix
 from kvproof.theory.batching.formulas import equilibrium, token_steps
 
-COPRIME_MIXES = (mix(20, 2, 3), mix(60, 2, 7), mix(100, 6, 10, 15))
+COPRIME_MIXES = (mix(20, 2, 3), mix(60, 2, 7), mix(120, 6, 10, 15))
 
 
 def pulse_of_period_two(workload: Workload, memory: Fraction) -> Fraction:
@@ -33,11 +35,11 @@ ATTRACTS_AT_LONG_INPUTS = Claim(
     origin=Origin.CONJECTURE,
     source=OPEN,
     statement=(
-        "With coprime decode lengths and inputs well above their stability threshold, every start ends at "
-        "the equilibrium's throughput x*."
+        "With coprime decode lengths whose stability threshold is T, and a common input of at least "
+        f"{LONG_INPUT_FACTOR} (T + 1), every start ends at the equilibrium's throughput x*."
     ),
     uses=[COHORT_FORM.id],
     formula=equilibrium,
-    checks=[ends_at("three coprime mixes", COPRIME_MIXES)],
+    checks=[ends_at("three coprime mixes", COPRIME_MIXES), search_of_endings(gcds=[1], evaluations=80)],
     mutants=[Mutant("expects a pulse of period 2", pulse_of_period_two)],
 )

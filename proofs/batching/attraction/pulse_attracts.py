@@ -13,23 +13,26 @@ Symbols.
 
 Nothing here is proved in general. For three pairs of lengths, the machine solves exactly for the orbit, and
 applies the Schur-Cohn test to its Jacobian. It does so where l0 / g is the threshold, and where it is one
-less and the pulse must fail the test. It also compares the pulse's throughput with that of random starts in
-the simulator.
+less and the pulse must fail the test. It repeats the test on random pairs, shares and inputs. It also
+compares the pulse's throughput with that of random starts in the simulator.
 """
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.proofs.batching.attraction.pulse import PULSE, pulse_state
 from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.random_starts import Throughput, ends_at
+from kvproof.proofs.batching.support.searches import coprime_pairs, trials
 from kvproof.proofs.batching.support.thresholds import least_input
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
 from kvproof.theory.batching.cohorts import orbit_with_pivots
 from kvproof.theory.batching.formulas import equilibrium, pulse_throughput, weights
+from kvproof.theory.batching.stability import is_stable
 
 
 def attracts_or_not(attracts: bool) -> str:
@@ -52,7 +55,22 @@ def attracts_when_stable(throughput: Throughput) -> Iterator[Case]:
             )
 
 
-ENDS_AT_THE_PULSE = ends_at("three non-coprime pairs", (mix(10, 2, 4), mix(70, 4, 14), mix(40, 9, 12)))
+def fails_to_attract(
+    throughput: Throughput, pair: tuple[int, int], share: str, g: int, excess: int
+) -> str | None:
+    """The input is g times the threshold plus `excess`, so l0 / g need not be whole."""
+    l0 = g * least_input(pair, share) + excess
+    if not is_stable(mix(Fraction(l0, g), *pair, share=share)):
+        return None
+    workload = mix(l0, *(g * length for length in pair), share=share)
+    orbit = orbit_with_pivots(weights(workload), MEMORY, range(g))
+    if orbit is None or orbit.state != pulse_state(workload, throughput(workload, MEMORY)):
+        return f"For {described(workload)}, the predicted pulse is not an orbit."
+    return None if orbit.attracting else f"For {described(workload)}, the pulse fails the test of attraction."
+
+
+# These inputs are long enough for claim batching.pulse.attracts-globally, which shares the runs.
+ENDS_AT_THE_PULSE = ends_at("three non-coprime pairs", (mix(12, 2, 4), mix(114, 4, 14), mix(90, 9, 12)))
 
 PULSE_ATTRACTS = Claim(
     id="batching.pulse.attracts",
@@ -70,6 +88,12 @@ PULSE_ATTRACTS = Claim(
             "the exact Jacobian of three pairs, on both sides of g times the threshold", attracts_when_stable
         ),
         ENDS_AT_THE_PULSE,
+        trials(
+            "pairs of lengths up to 6 g with g from 2 to 4, at three shares and 20 inputs",
+            fails_to_attract,
+            {"pair": coprime_pairs(6), "share": ["1/4", "1/2", "3/4"], "g": range(2, 5), "excess": range(20)},
+            evaluations=30,
+        ),
     ],
     mutants=[Mutant("expects the equilibrium's throughput", equilibrium)],
 )

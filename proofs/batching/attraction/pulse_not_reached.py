@@ -1,16 +1,13 @@
-"""With short inputs, a mix typically does worse than its pulse.
+"""With short inputs, a mix can do worse than its pulse.
 
-Result. With inputs below g times the threshold, the throughput is typically lower than the pulse's.
+Observation. From an empty server, each of these ends more than 1% below the pulse's throughput: the decode
+lengths 4 and 14 with input 0 or 6, and the lengths 9 and 12 with input 3. The shares are equal.
 
-Source. Derived here, with no claim to priority.
+The pulse is the cycle with equal cohorts at every g-th stage, where g is the gcd of the decode lengths
+(claim batching.pulse.cycle). These inputs are too short for claim batching.pulse.attracts to apply.
 
-Symbols.
-- l_k, g: the decode lengths and their gcd.
-- The pulse: the cycle with equal cohorts at every g-th stage (claim batching.pulse.cycle).
-- The threshold: the least integer from which every common integer input is stable for the lengths l_k / g.
-
-This is an observation, with no argument. The machine runs three such workloads from empty in the simulator,
-and checks that each ends more than 1% below the pulse.
+There is no argument, and other mixes with short inputs match their pulse or beat it. The machine makes the
+three runs in the simulator.
 """
 
 from collections.abc import Iterator
@@ -18,7 +15,7 @@ from collections.abc import Iterator
 from kvproof.batch.ensembles import simulate_many
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, less
 from kvproof.proofs.batching.attraction.pulse import PULSE
-from kvproof.proofs.batching.support.credits import DERIVED
+from kvproof.proofs.batching.support.credits import OBSERVED
 from kvproof.proofs.batching.support.random_starts import Throughput
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
@@ -38,11 +35,11 @@ def falls_short(throughput: Throughput) -> Iterator[Case]:
 PULSE_NOT_REACHED = Claim(
     id="batching.pulse.is-not-always-reached",
     origin=Origin.NEW,
-    source=DERIVED,
+    source=OBSERVED,
     statement=(
-        "Let g be the gcd of the decode lengths l_k. With inputs below g times the stability threshold of "
-        "the lengths l_k / g, throughput is typically lower than that of the pulse, which is the cycle with "
-        "equal cohorts at every g-th stage."
+        "The pulse is the cycle with equal cohorts at every g-th stage, where g is the gcd of the decode "
+        "lengths. With short inputs, an empty server can end more than 1% below the pulse's throughput. It "
+        "does so for the lengths 4 and 14 with input 0 or 6, and for 9 and 12 with input 3, in equal shares."
     ),
     uses=[PULSE.id],
     formula=pulse_throughput,

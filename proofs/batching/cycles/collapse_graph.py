@@ -1,6 +1,7 @@
 """The ways in which one class can lose cohorts form an acyclic graph.
 
-Result. The transitions between supports form an acyclic graph, and the loss of each single label can occur.
+Result. The transitions between supports form an acyclic graph. From a support of two labels or more, the loss
+of each single label can occur.
 
 Source. Known from accounts of R. Ao, J. Dong, G. Luo and D. Simchi-Levi, "Service-Induced Congestion in
 Memory-Constrained LLM Serving", arXiv:2606.15555.
@@ -15,7 +16,8 @@ given label, start from the orbit without it (claim batching.cycles.family), and
 
 The machine does not check this argument. For L <= 7 it makes that start for every orbit and empty stage, and
 compares the transitions that it sees with the library's graph. It also checks that one step can lose several
-labels, so that the graph's edges are not the only transitions.
+labels, so that the graph's edges are not the only transitions. It then tries random orbits with other inputs
+and longer decode lengths.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,8 +31,16 @@ from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.cycles.empty_labels import EMPTY_LABELS
 from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import KNOWN
+from kvproof.proofs.batching.support.disturbances import (
+    DISTURBED_ORBITS,
+    DISTURBED_ORBITS_SCOPE,
+    disturbed,
+    numbered_orbit,
+)
 from kvproof.proofs.batching.support.labels import occupied_labels
 from kvproof.proofs.batching.support.orbits import filling_memory, nudged, one_class_server
+from kvproof.proofs.batching.support.searches import trials
+from kvproof.proofs.batching.support.wording import described_server
 from kvproof.theory.batching.cycles import Gaps, gaps_of
 
 GraphMaker = Callable[[BatchServer], nx.DiGraph]
@@ -70,6 +80,23 @@ def matches_the_simulator(graph_of: GraphMaker) -> Iterator[Case]:
     yield less("1 against the number of labels that one step loses", 1, len(before - after))
 
 
+def missing_transition(
+    graph_of: GraphMaker, input_length: Fraction, length: int, orbit: int, stage: int
+) -> str | None:
+    server, cycle = numbered_orbit(input_length, length, orbit)
+    empty_stages = sorted(set(range(length)) - set(cycle.stages))
+    if not empty_stages:
+        return None
+    start = disturbed(server, cycle, empty_stages[stage % len(empty_stages)], Fraction(1, 10**6))
+    supports = occupied_labels(server, start, 2 * length)
+    before = gaps_of(supports[0], length)
+    after = gaps_of(supports[-1], length)
+    setting = f"For {described_server(server)}, the gaps {before} become {after}"
+    if after != cycle.gaps:
+        return f"{setting} instead of {cycle.gaps}."
+    return None if graph_of(server).has_edge(before, after) else f"{setting}, but the graph has no such edge."
+
+
 COLLAPSE_GRAPH = Claim(
     id="batching.cycles.collapse-graph",
     title="Which cycles collapse into which",
@@ -77,11 +104,14 @@ COLLAPSE_GRAPH = Claim(
     source=KNOWN,
     statement=(
         "For one class with decode length L, a state's support is its set of occupied labels (stage - time) "
-        "mod L. The transitions between supports form an acyclic graph, and the loss of each single label "
-        "can occur."
+        "mod L. The transitions between supports form an acyclic graph. From a support of two labels or "
+        "more, the loss of each single label can occur."
     ),
     uses=[EMPTY_LABELS.id, FAMILY.id],
     formula=collapse_graph,
-    checks=[Observed("every orbit and empty stage for L <= 7", matches_the_simulator)],
+    checks=[
+        Observed("every orbit and empty stage for L <= 7", matches_the_simulator),
+        trials(DISTURBED_ORBITS_SCOPE, missing_transition, DISTURBED_ORBITS, evaluations=25),
+    ],
     mutants=[Mutant("reverses the arrows", lambda server: collapse_graph(server).reverse())],
 )

@@ -14,9 +14,11 @@ The sum is the usual count of necklaces, and the 1 takes away the empty one.
 
 The machine does not check this argument. For L <= 11 it compares the formula, and the library's list of
 patterns, with the cycles of the graph that rotates each set. For L <= 7 it counts the distinct orbits and
-states in the simulator.
+states in the simulator. For L <= 200 it counts the necklaces another way: by Burnside's lemma, their number
+is the mean number of strings that a rotation leaves unchanged.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
@@ -28,6 +30,7 @@ from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.orbits import INPUT, one_class_server
 from kvproof.proofs.batching.support.runs import history
+from kvproof.proofs.batching.support.searches import trials
 from kvproof.proofs.batching.support.workloads import MEMORY
 from kvproof.theory.batching.cycles import Gaps, count, cycle, gaps_of, patterns, shift_graph
 
@@ -71,6 +74,14 @@ def matches_the_simulator(orbit_count: OrbitCount) -> Iterator[Case]:
         )
 
 
+def differs_from_burnside(orbit_count: OrbitCount, length: int) -> str | None:
+    unchanged = sum(2 ** math.gcd(rotation, length) for rotation in range(length))
+    non_empty = Fraction(unchanged, length) - 1
+    if orbit_count(length) == non_empty:
+        return None
+    return f"There are {non_empty} non-empty necklaces of length {length}, and not {orbit_count(length)}."
+
+
 COUNT = Claim(
     id="batching.cycles.count",
     origin=Origin.NEW,
@@ -84,6 +95,12 @@ COUNT = Claim(
     checks=[
         Exact("the cycles of the shift graph for L <= 11", matches_the_graph),
         Observed("L <= 7", matches_the_simulator),
+        trials(
+            "every L <= 200, by Burnside's lemma",
+            differs_from_burnside,
+            {"length": range(1, 201)},
+            evaluations=200,
+        ),
     ],
     mutants=[Mutant("takes every orbit to have period L", lambda length: Fraction(2**length - 1, length))],
 )

@@ -19,11 +19,13 @@ from kvproof.proofs.batching.support.orbits import run_from_orbit
 
 
 def four_cohorts_beat_two(_: None) -> Iterator[Case]:
-    yield less(
-        "the throughput of two cohorts with gaps (6, 6) against that of four with gaps (1, 1, 1, 9)",
-        run_from_orbit((6, 6)).throughput,
-        run_from_orbit((1, 1, 1, 9)).throughput,
-    )
+    two = run_from_orbit((6, 6)).throughput
+    four = run_from_orbit((1, 1, 1, 9)).throughput
+    if two is not None and four is not None:
+        yield less("the throughput of two cohorts against that of four", two, four).otherwise(
+            f"Two cohorts with the gaps (6, 6) have the throughput {float(two):.3f}, but four with the gaps "
+            f"(1, 1, 1, 9) have only {float(four):.3f}."
+        )
 
 
 MORE_COHORTS_ARE_BETTER = Claim(

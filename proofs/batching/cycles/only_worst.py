@@ -12,6 +12,7 @@ Memory-Constrained LLM Serving", arXiv:2606.15555.
 Argument. A start stays on an orbit of several cohorts only if their masses are exactly in proportion to their
 gaps. Otherwise it loses a cohort (claim batching.cycles.convergence). The machine does not check this
 argument. It disturbs every orbit of the decode lengths 2 to 6 at each stage, and follows it in the simulator.
+It does the same for random orbits, with other inputs and longer decode lengths.
 
 False statement. Every start that is not on an orbit ends on the worst one. It is a tempting guess, and is not
 attributed to anyone.
@@ -28,8 +29,16 @@ from kvproof.batch.orbits import Cycles
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Verdict, equal
 from kvproof.proofs.batching.cycles.convergence import CONVERGENCE
 from kvproof.proofs.batching.support.credits import PAPER, TEMPTING
+from kvproof.proofs.batching.support.disturbances import (
+    DISTURBED_ORBITS,
+    DISTURBED_ORBITS_SCOPE,
+    disturbed,
+    numbered_orbit,
+)
 from kvproof.proofs.batching.support.orbits import final_gaps, nudged, one_class_server
-from kvproof.proofs.batching.support.wording import stable_or_not
+from kvproof.proofs.batching.support.runs import until_periodic
+from kvproof.proofs.batching.support.searches import trials
+from kvproof.proofs.batching.support.wording import described_server, stable_or_not
 from kvproof.proofs.batching.support.workloads import MEMORY
 from kvproof.theory.batching.cycles import Cycle
 
@@ -54,6 +63,22 @@ def disturbances_end_worst(stable: StabilityRule) -> Iterator[Case]:
             )
 
 
+def wrong_ending(
+    stable: StabilityRule, input_length: Fraction, length: int, orbit: int, stage: int
+) -> str | None:
+    server, cycle = numbered_orbit(input_length, length, orbit)
+    run = until_periodic(server, disturbed(server, cycle, stage % length, Fraction(1, 997)))
+    if run.period is None:
+        return None  # It was cut off, so its ending is unknown.
+    cohorts = sum(mass > 0 for mass in run.state[0])
+    setting = f"For {described_server(server)}, a disturbance of the gaps {cycle.gaps}"
+    if cohorts > 1:
+        return f"{setting} ends with {cohorts} cohorts."
+    if stable(cycle) and len(cycle.gaps) > 1:
+        return f"{setting} ends with one cohort, though that orbit is called stable."
+    return None
+
+
 ONLY_WORST_IS_STABLE = Claim(
     id="batching.cycles.only-worst-is-stable",
     title="Only the worst cycle is stable",
@@ -65,9 +90,13 @@ ONLY_WORST_IS_STABLE = Claim(
     ),
     uses=[CONVERGENCE.id],
     formula=lambda orbit: orbit.stable,
-    checks=[Observed("every orbit for L <= 6, disturbed at each stage", disturbances_end_worst)],
+    checks=[
+        Observed("every orbit for L <= 6, disturbed at each stage", disturbances_end_worst),
+        trials(DISTURBED_ORBITS_SCOPE, wrong_ending, DISTURBED_ORBITS, evaluations=25),
+    ],
     mutants=[
-        Mutant("takes the fixed point to be stable too", lambda orbit: orbit.stable or orbit.period == 1)
+        Mutant("takes the fixed point to be stable too", lambda orbit: orbit.stable or orbit.period == 1),
+        Mutant("takes every orbit to be stable", lambda orbit: True),
     ],
 )
 
@@ -76,7 +105,9 @@ EXCEPTIONAL_START = tuple(Fraction(mass) * MEMORY / 24 for mass in ("48/13", "24
 
 def exceptional_start_ends_worst(_: None) -> Iterator[Case]:
     gaps = final_gaps(one_class_server(3), EXCEPTIONAL_START)
-    yield equal("the gaps of the orbit that this start ends on against those of the worst", gaps, (3,))
+    yield equal("the gaps that this start ends on against those of the worst cycle", gaps, (3,)).otherwise(
+        f"The run ends on the orbit with the gaps {gaps}, which has {len(gaps)} cohorts instead of one."
+    )
 
 
 EVERY_START_ENDS_WORST = Claim(

@@ -1,7 +1,7 @@
 """Where the roots of the characteristic polynomial lie, for a mix of several classes.
 
 For long inputs the gcd of the decode lengths decides stability: read `unit_circle`, `drift` and `gcd` in
-that order. `even_gcd`, `odd_gcd` and `hazard` are about inputs of every length.
+that order. `even_gcd`, `odd_gcd`, `odd_gcd_for_pairs` and `hazard` are about inputs of every length.
 """
 
 from kvproof.proofs.batching.roots import (
@@ -11,6 +11,7 @@ from kvproof.proofs.batching.roots import (
     hazard,
     longer_inputs,
     odd_gcd,
+    odd_gcd_for_pairs,
     unequal_inputs,
     unit_circle,
 )
@@ -23,5 +24,6 @@ CLAIMS = (
     longer_inputs.LONGER_INPUTS_NEVER_HURT,
     even_gcd.EVEN_GCD,
     odd_gcd.ODD_GCD,
+    odd_gcd_for_pairs.ODD_GCD_FOR_PAIRS,
     hazard.HAZARD,
 )

@@ -27,7 +27,7 @@ def stays_stable(stable: Callable[[Workload], bool]) -> Iterator[Case]:
     if stable(EQUAL_INPUTS):
         yield asserted(
             stable(ONE_INPUT_LONGER),
-            otherwise="decode lengths 2 and 7 are stable with inputs (18, 18), but unstable with (18, 100)",
+            otherwise="Decode lengths 2 and 7 are stable with inputs (18, 18), but unstable with (18, 100).",
         )
 
 

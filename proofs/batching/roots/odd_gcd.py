@@ -1,70 +1,59 @@
-"""Conjecture: a mix whose decode lengths have an odd gcd above 1 is unstable at every input length.
+"""A mix whose decode lengths have an odd gcd above 1 can be stable.
+
+False statement. Such a mix is unstable at every input length. This project conjectured it from mixes of two
+classes, for which it is still open (claim batching.roots.odd-gcd-for-pairs). It is true for long inputs
+(claim batching.roots.gcd), and with an even gcd for all inputs (claim batching.roots.even-gcd).
 
 Unstable means here that the characteristic polynomial has a root outside the unit circle, so that a small
-departure from the equilibrium grows. For long inputs this is proved (claim batching.roots.gcd), and for an
-even gcd it is proved at every input length (claim batching.roots.even-gcd).
+departure from the equilibrium grows.
 
-There is no argument for an odd gcd and short inputs. The machine only tries mixes of two classes with a
-common input length l0: it counts their roots exactly, and follows a departure in the simulator for three.
+Counterexample. Take the input length 0 and the decode lengths 3 k, for k = 1 to n - 1. Make the share of the
+length 3 k proportional to floor((n - k)^3 (k^2 + b) / k), but add e to that number for k = 1. With n = 2700,
+b = 3300 and e = 133 * 10^13 the gcd is 3, and all 8,096 roots are strictly inside the circle. The machine
+counts them by the argument principle, with proved bounds on every rounding error.
+
+These numbers are finely tuned, so the example is no reason to expect a real workload with an odd gcd to be
+stable.
 """
 
-import math
-from collections.abc import Callable, Iterator
-from itertools import combinations, product
+from collections.abc import Iterator
+from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
-from kvproof.model.batching import Workload
+from kvproof.evidence.toolkit import Case, Certified, Claim, Origin, Verdict, less
+from kvproof.model.batching import Workload, of_lengths
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
-from kvproof.proofs.batching.support.credits import OPEN
-from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.proofs.batching.support.wording import described, growth_or_not
-from kvproof.proofs.batching.support.workloads import mix
+from kvproof.proofs.batching.support.credits import ONCE_CONJECTURED
 from kvproof.theory.batching.stability import root_counts
 
-InstabilityRule = Callable[[Workload], bool]
+
+def tuned_mix(n: int, b: int, e: int) -> Workload:
+    parts = {3 * k: (n - k) ** 3 * (k**2 + b) // k for k in range(1, n)}
+    parts[3] += e
+    total = sum(parts.values())
+    return of_lengths(list(parts), [Fraction(part, total) for part in parts.values()], 0)
 
 
-def has_common_factor(workload: Workload) -> bool:
-    return workload.gcd > 1
-
-
-def matches_the_exact_count(unstable: InstabilityRule) -> Iterator[Case]:
-    for pair in combinations(range(3, 28), 2):
-        gcd = math.gcd(*pair)
-        if gcd == 1 or gcd % 2 == 0:
-            continue
-        for l0, share in product((0, 1, 3, 30), ("1/10", "1/2", "9/10")):
-            workload = mix(l0, *pair, share=share)
-            outside, _ = root_counts(workload)
-            yield equal(
-                f"the prediction against the exact roots for {described(workload)}",
-                growth_or_not(unstable(workload)),
-                growth_or_not(outside > 0),
-            )
-
-
-ODD_MIXES = (mix(0, 3, 6), mix(1, 3, 12, share="9/10"), mix(3, 5, 15))
-
-
-def predicts_growth(unstable: InstabilityRule) -> Iterator[Case]:
-    for workload, rate in zip(ODD_MIXES, growth_rates(*ODD_MIXES), strict=True):
-        yield equal(
-            f"the prediction against a simulated departure for {described(workload)}",
-            growth_or_not(unstable(workload)),
-            growth_or_not(rate > 0),
-        )
+def has_a_root_that_is_not_inside(_: None) -> Iterator[Case]:
+    workload = tuned_mix(n=2700, b=3300, e=133 * 10**13)
+    outside, on_circle = root_counts(workload)
+    yield less("0 against the roots outside or on the circle", 0, outside + on_circle).otherwise(
+        f"A mix of {len(workload.classes):,} decode lengths with gcd {workload.gcd} is stable with input 0: "
+        f"all {workload.length - 1:,} roots of its characteristic polynomial are inside the unit circle."
+    )
 
 
 ODD_GCD = Claim(
     id="batching.roots.odd-gcd",
     origin=Origin.CONJECTURE,
-    source=OPEN,
+    source=ONCE_CONJECTURED,
     statement="A mix whose decode lengths have an odd gcd above 1 is unstable at every input length.",
     uses=[RECURRENCE.id],
-    formula=has_common_factor,
+    expected=Verdict.REFUTED,
     checks=[
-        Exact("all such pairs up to 27, at three shares and l0 = 0, 1, 3 and 30", matches_the_exact_count),
-        Observed("three such mixes", predicts_growth),
+        Certified(
+            "the lengths 3 k for k = 1 to 2699, in the proportions floor((2700 - k)^3 (k^2 + 3300) / k) with "
+            "133 * 10^13 added to the first",
+            has_a_root_that_is_not_inside,
+        )
     ],
-    mutants=[Mutant("needs an even gcd", lambda workload: workload.gcd % 2 == 0)],
 )

@@ -32,4 +32,7 @@ def never_refilled(server: BatchServer, start: Masses | None, steps: int) -> Ite
             f"the labels occupied after step {time} against those before it, for {described_server(server)}",
             labels[time],
             labels[time - 1],
+        ).otherwise(
+            f"For {described_server(server)}, step {time} occupies the label "
+            f"{min(labels[time] - labels[time - 1], default=None)}, which was empty before it."
         )

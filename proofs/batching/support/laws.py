@@ -1,4 +1,4 @@
-"""The two tests that the conjectured laws for the threshold share.
+"""The tests that the conjectured laws for the threshold share.
 
 A law estimates the threshold from the mean decode length and a measure of spread. The spread is the product
 of the shares for two lengths, and the variance of the decode length for more.
@@ -30,13 +30,17 @@ def estimate(law: Law, lengths: tuple[int, ...], share: str | None = None) -> fl
     return law(mean, variance)
 
 
+def relative_error(law: Law, lengths: tuple[int, ...], share: str | None) -> Fraction:
+    """The law's distance from the library's threshold, as a share of that threshold."""
+    return abs(Fraction(estimate(law, lengths, share)) / least_input(lengths, share) - 1)
+
+
 def near_the_threshold(law: Law, mixes: Iterable[Mix], margin: Fraction) -> Iterator[Case]:
     """The law is within this relative margin of the library's threshold."""
     for lengths, share in mixes:
-        ratio = Fraction(estimate(law, lengths, share)) / least_input(lengths, share)
         yield at_most(
             f"the law's relative error against its margin, for lengths from {lengths[0]} to {lengths[-1]}",
-            abs(ratio - 1),
+            relative_error(law, lengths, share),
             margin,
         )
 

@@ -1,7 +1,7 @@
 """How long a common input must be for coprime decode lengths to be stable.
 
 `crossing` gives the input lengths at which the verdict can change, and `finite` defines the threshold. The
-rest are conjectures, an example and a false guess about it.
+rest are conjectures, an example and two false statements about it.
 """
 
 from kvproof.proofs.batching.threshold import (
@@ -9,6 +9,7 @@ from kvproof.proofs.batching.threshold import (
     finite,
     long_pairs,
     monotone,
+    monotone_for_pairs,
     narrow,
     uniform,
     unstable_roots,
@@ -21,5 +22,6 @@ CLAIMS = (
     narrow.NARROW,
     uniform.UNIFORM,
     monotone.MONOTONE,
+    monotone_for_pairs.MONOTONE_FOR_PAIRS,
     unstable_roots.UNSTABLE_ROOTS_ONLY_FALL,
 )

@@ -1,8 +1,8 @@
 """The library finds the input length from which coprime decode lengths are always stable.
 
-Result. For coprime decode lengths, the library's threshold is the least integer from which every common
-integer input length is stable. Stable means that all roots of the characteristic polynomial are strictly
-inside the unit circle.
+Result. For coprime decode lengths, a threshold that the library calls certified is the least integer from
+which every common integer input length is stable. Stable means that all roots of the characteristic
+polynomial are strictly inside the unit circle.
 
 Source. Derived here, with no claim to priority.
 
@@ -12,13 +12,14 @@ can change only at a crossing, which is a real input length at which a root lies
 
 The machine does not prove that the library's search is right. It compares the answer with exactly isolated
 crossings, with the Schur-Cohn test, and with the growth of a departure from the equilibrium in the simulator.
+It also tries random mixes of three lengths against the Schur-Cohn test.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import combinations, product
 
 import sympy
 
@@ -28,6 +29,7 @@ from kvproof.proofs.batching.classical import SCHUR_COHN
 from kvproof.proofs.batching.roots.gcd import GCD
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
+from kvproof.proofs.batching.support.searches import trials
 from kvproof.proofs.batching.support.thresholds import least_input, threshold_of
 from kvproof.proofs.batching.support.wording import described, stable_or_not
 from kvproof.proofs.batching.support.workloads import mix
@@ -54,7 +56,7 @@ def above_the_last_crossing(lengths: tuple[int, ...], share: str) -> int:
     return int(sympy.floor(crossings[-1])) + 1
 
 
-def passes_schur_cohn(input_length: int, lengths: tuple[int, ...], share: str) -> bool:
+def passes_schur_cohn(input_length: int, lengths: tuple[int, ...], share: str | None) -> bool:
     return schur_cohn(characteristic_polynomial(mix(input_length, *lengths, share=share)))
 
 
@@ -97,6 +99,21 @@ def separates_growth_from_decay(rule: ThresholdRule) -> Iterator[Case]:
         yield less(f"the growth rate of a departure against 0, for {described(at)}", rate_at, 0)
 
 
+COPRIME_TRIPLES = [triple for triple in combinations(range(1, 13), 3) if math.gcd(*triple) == 1]
+
+
+def wrong_verdict_nearby(rule: ThresholdRule, lengths: tuple[int, ...]) -> str | None:
+    threshold = rule(lengths, None)
+    for input_length in (*range(max(threshold - 1, 0), threshold + 3), 2 * threshold, 10 * threshold):
+        stable = passes_schur_cohn(input_length, lengths, None)
+        if stable != (input_length >= threshold):
+            return (
+                f"Decode lengths {lengths} are given the threshold {threshold}, but with input "
+                f"{input_length} they are {stable_or_not(stable)}."
+            )
+    return None
+
+
 def last_crossing_rounded_down(lengths: tuple[int, ...], share: str | None) -> int:
     return math.floor(threshold_of(lengths, share).crossing or 0)
 
@@ -106,8 +123,8 @@ THRESHOLD = Claim(
     origin=Origin.NEW,
     source=DERIVED,
     statement=(
-        "For coprime decode lengths, the library's threshold is the least integer from which every common "
-        "integer input length is stable."
+        "For coprime decode lengths, a threshold that the library calls certified is the least integer from "
+        "which every common integer input length is stable."
     ),
     uses=[GCD.id, CROSSING.id, SCHUR_COHN.id],
     formula=least_input,
@@ -117,6 +134,12 @@ THRESHOLD = Claim(
             "15 mixes of lengths up to 3, against Schur-Cohn at each input below 20", matches_a_plain_search
         ),
         Observed("four mixes, at the threshold and just below it", separates_growth_from_decay),
+        trials(
+            "three coprime lengths up to 12 in equal shares",
+            wrong_verdict_nearby,
+            {"lengths": COPRIME_TRIPLES},
+            evaluations=15,
+        ),
     ],
     mutants=[Mutant("rounds the last crossing down", last_crossing_rounded_down)],
 )

@@ -1,80 +1,66 @@
-"""Conjecture: no integer input length below the threshold is stable.
+"""An input length below the threshold can be stable.
 
-The threshold of coprime decode lengths is the least integer from which every common integer input length is
-stable (claim batching.threshold.finite). So the input just below it is unstable, but the definition says
-nothing of shorter ones.
+False statement. For coprime decode lengths, no integer input length below the threshold is stable. This
+project conjectured it from mixes of two classes, for which it is still open
+(claim batching.threshold.monotone-for-pairs).
 
-There is no proof. The machine tests every integer input up to one above the threshold: exactly for the
-coprime pairs of lengths up to 8, and by following a departure from the equilibrium in the simulator for one
-pair.
+Terms.
+- Stable: every root of the characteristic polynomial is strictly inside the unit circle.
+- The threshold: the least integer from which every common integer input length is stable
+  (claim batching.threshold.finite).
+
+Counterexample. Give the decode lengths 5 to 11 the proportions 4:8:6:5:4:3:1. They are stable with input 0
+and unstable with input 1, which puts 0 below their threshold. The machine finds this twice without rounding:
+by the Schur-Cohn test, and by the library's count of the roots.
 """
 
-import math
 from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import combinations, product
+from fractions import Fraction
 
-from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
-from kvproof.proofs.batching.support.credits import OPEN
-from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.proofs.batching.support.thresholds import least_input
-from kvproof.proofs.batching.support.wording import described, stable_or_not
-from kvproof.proofs.batching.support.workloads import mix
-from kvproof.proofs.batching.threshold.finite import THRESHOLD
+from kvproof.evidence.toolkit import Case, Claim, Exact, Origin, Verdict, asserted
+from kvproof.model.batching import Workload, of_lengths
+from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.support.credits import ONCE_CONJECTURED
+from kvproof.theory.batching.formulas import characteristic_polynomial
 from kvproof.theory.batching.stability import is_stable
+from kvproof.theory.polynomial.count import schur_cohn
 
-# Whether an input length is stable, given the threshold.
-StabilityRule = Callable[[int, int], bool]
-
-exactly_stable = cache(is_stable)
-
-
-def reaches_the_threshold(input_length: int, threshold: int) -> bool:
-    return input_length >= threshold
+LENGTHS = range(5, 12)
+PROPORTIONS = (4, 8, 6, 5, 4, 3, 1)
 
 
-def matches_the_exact_test(stable: StabilityRule) -> Iterator[Case]:
-    coprime_pairs = [pair for pair in combinations(range(1, 9), 2) if math.gcd(*pair) == 1]
-    for pair, share in product(coprime_pairs, ("1/4", "1/2", "3/4")):
-        threshold = least_input(pair, share)
-        for input_length in range(threshold + 2):
-            workload = mix(input_length, *pair, share=share)
-            yield equal(
-                f"the prediction against the exact test for {described(workload)}",
-                stable_or_not(stable(input_length, threshold)),
-                stable_or_not(exactly_stable(workload)),
-            )
+def counterexample(input_length: int) -> Workload:
+    shares = [Fraction(part, sum(PROPORTIONS)) for part in PROPORTIONS]
+    return of_lengths(LENGTHS, shares, input_length)
 
 
-def predicts_decay(stable: StabilityRule) -> Iterator[Case]:
-    threshold = least_input((2, 7))
-    workloads = [mix(input_length, 2, 7) for input_length in range(20)]
-    for input_length, rate in enumerate(growth_rates(*workloads, steps=4000)):
-        yield equal(
-            f"the prediction against a simulated departure for {described(workloads[input_length])}",
-            stable_or_not(stable(input_length, threshold)),
-            stable_or_not(rate < 0),
+def passes_schur_cohn(workload: Workload) -> bool:
+    return schur_cohn(characteristic_polynomial(workload))
+
+
+def stays_stable(stable: Callable[[Workload], bool]) -> Iterator[Case]:
+    if stable(counterexample(0)):
+        yield asserted(
+            stable(counterexample(1)),
+            otherwise=(
+                f"Decode lengths {LENGTHS[0]} to {LENGTHS[-1]} in the proportions "
+                f"{':'.join(map(str, PROPORTIONS))} are stable with input 0, but unstable with input 1."
+            ),
         )
 
 
 MONOTONE = Claim(
     id="batching.threshold.monotone",
     origin=Origin.CONJECTURE,
-    source=OPEN,
+    source=ONCE_CONJECTURED,
     statement=(
         "For coprime decode lengths, the threshold is the least integer from which every common integer "
         "input length is stable. No integer input length below it is stable."
     ),
-    uses=[THRESHOLD.id],
-    formula=reaches_the_threshold,
+    uses=[SCHUR_COHN.id],
+    expected=Verdict.REFUTED,
     checks=[
-        Exact("every coprime pair up to 8, at three shares", matches_the_exact_test),
-        Observed("lengths 2 and 7", predicts_decay),
-    ],
-    mutants=[
-        Mutant(
-            "takes the input length 0 to be stable too",
-            lambda input_length, threshold: input_length >= threshold or input_length == 0,
-        )
+        Exact("a mix of seven lengths, by the Schur-Cohn test", lambda _: stays_stable(passes_schur_cohn)),
+        Exact("the same mix, by the count of its roots", lambda _: stays_stable(is_stable)),
     ],
 )

@@ -1,18 +1,16 @@
 """Decode lengths that are uniform from 1 up need an input of only one token to be stable.
 
-Result. Decode lengths uniform on 1..n, with n >= 2, have the threshold 1. The threshold is the least integer
-from which every common integer input length is stable.
+Observation. For each n from 2 to 30, decode lengths uniform on 1..n have the threshold 1. The threshold is
+the least integer from which every common integer input length is stable.
 
-Source. Derived here, with no claim to priority.
-
-No argument is given for general n. The machine computes the certified threshold for n = 2 to 30. For three
-values of n, it also checks that a departure from the equilibrium decays in the simulator at that input.
+There is no argument, and nothing is claimed for larger n. The machine computes each certified threshold. For
+three values of n, it also checks that a departure from the equilibrium decays in the simulator at that input.
 """
 
 from collections.abc import Callable, Iterator
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal, less
-from kvproof.proofs.batching.support.credits import DERIVED
+from kvproof.proofs.batching.support.credits import OBSERVED
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.proofs.batching.support.thresholds import least_input
 from kvproof.proofs.batching.support.workloads import mix
@@ -42,10 +40,10 @@ def decays_in_the_simulator(threshold: ThresholdRule) -> Iterator[Case]:
 UNIFORM = Claim(
     id="batching.distributions.uniform",
     origin=Origin.NEW,
-    source=DERIVED,
+    source=OBSERVED,
     statement=(
-        "Decode lengths uniform on 1..n, with n >= 2, have the threshold 1. That is the least integer from "
-        "which every common integer input length is stable."
+        "For each n from 2 to 30, decode lengths uniform on 1..n have the threshold 1. That is the least "
+        "integer from which every common integer input length is stable."
     ),
     uses=[THRESHOLD.id],
     formula=uniform_threshold,

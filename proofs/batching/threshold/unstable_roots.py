@@ -31,6 +31,9 @@ def never_rises(count: Callable[[Workload], int]) -> Iterator[Case]:
             f"the unstable roots with input {input_length} against those with input {input_length - 1}",
             counts[input_length],
             counts[input_length - 1],
+        ).otherwise(
+            f"Decode lengths 5 and 12 have {counts[input_length - 1]} unstable roots with input "
+            f"{input_length - 1}, but {counts[input_length]} with input {input_length}."
         )
 
 

@@ -7,6 +7,7 @@
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
@@ -32,7 +33,7 @@ class RunSetting(NamedTuple):
 
     def __str__(self) -> str:
         cache = f"{self.kv_tokens:,} tokens in blocks of {self.block_size}"
-        return f"{self.prompt} in and {self.output} out on {cache}"
+        return f"{self.prompt} tokens in and {self.output} out on a cache of {cache}"
 
     def engine(self, evict: str, step_time: str | None = None) -> Config:
         """An engine with this cache, whose other limits are too high to matter."""
@@ -76,6 +77,11 @@ SETTINGS = (
 # Those with short outputs, which are quick to run many times.
 SHORT_SETTINGS = tuple(setting for setting in SETTINGS if setting.output == 100)
 REQUESTS = 6000
+
+
+def listed(settings: Sequence[RunSetting]) -> str:
+    """A sentence for the statement of a claim that is about these settings alone."""
+    return f"The settings are logs of {REQUESTS:,} requests, with {'; '.join(map(str, settings))}."
 
 
 def served(setting: RunSetting, evict: str, outputs: Outputs, rate: Fraction | None = None) -> EngineOutcome:

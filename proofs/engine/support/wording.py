@@ -2,6 +2,7 @@
 
 DERIVED = "Derived here, with no claim to priority"
 OBSERVED = "Observed here"
+GENERALISED = "This project's generalisation from a few settings"
 EXTRAPOLATED = "This project's extrapolation from the fluid model to an engine; no statement of the paper"
 
 RULES = (
