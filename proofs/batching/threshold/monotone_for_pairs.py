@@ -25,7 +25,7 @@ from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.proofs.batching.support.searches import coprime_pairs, rough_radius
 from kvproof.proofs.batching.support.thresholds import least_input
-from kvproof.proofs.batching.support.wording import described
+from kvproof.proofs.batching.support.wording import described, stable_or_not
 from kvproof.proofs.batching.support.workloads import mix
 from kvproof.proofs.batching.threshold.finite import THRESHOLD
 from kvproof.theory.batching.stability import is_stable
@@ -51,9 +51,19 @@ def carries_over(workload: Workload, other_input: int, stable_there: bool) -> Ca
     )
 
 
+def follows_the_threshold(workload: Workload, threshold: int, stable: bool) -> Case:
+    return asserted(
+        stable == (workload.classes[0].input >= threshold),
+        otherwise=f"The threshold is {threshold}, but {described(workload)} are {stable_or_not(stable)}.",
+    )
+
+
 def holds_up_to_the_threshold(also_stable: AlsoStable) -> Iterator[Case]:
     for pair, share in product(coprime_pairs(8), ("1/4", "1/2", "3/4")):
-        for input_length in range(least_input(pair, share) + 1):
+        threshold = least_input(pair, share)
+        for input_length in range(threshold + 1):
+            workload = mix(input_length, *pair, share=share)
+            yield follows_the_threshold(workload, threshold, exactly_stable(workload))
             yield from holds_exactly(also_stable, pair, Fraction(share), input_length)
 
 
@@ -70,6 +80,7 @@ def holds_in_the_simulator(also_stable: AlsoStable) -> Iterator[Case]:
     workloads = [mix(input_length, 2, 7) for input_length in range(20)]
     decays = [rate < 0 for rate in growth_rates(*workloads, steps=4000)]
     for input_length, workload in enumerate(workloads[:-1]):
+        yield follows_the_threshold(workload, least_input((2, 7)), decays[input_length])
         if decays[input_length]:
             other = also_stable(input_length)
             yield carries_over(workload, other, decays[other])
