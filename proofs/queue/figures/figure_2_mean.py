@@ -10,14 +10,17 @@ Symbols.
 - LogNormal(mu, sigma): the distribution whose logarithm is normal, with mean mu and standard deviation sigma.
   Its mean is exp(mu + sigma^2 / 2).
 
-The machine encloses each mean in a ball, and compares it with 52.5 and 53.5. The formula under test is the
-distribution.
+The machine encloses the library's mean of each distribution in a ball, and compares it with 52.5 and 53.5.
+For the repair it also decides that comparison from the formula above, and that mu rounds to 3.1. The formula
+under test is the distribution.
 """
 
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kvproof.evidence.toolkit import WHOLE, Case, Certified, Claim, Mutant, Origin, Verdict, less
+import sympy
+
+from kvproof.evidence.toolkit import Case, Certified, Claim, ForAll, Mutant, Origin, Verdict, less
 from kvproof.model.sizes import LogNormal, as_size
 from kvproof.proofs.queue.support.paper import LOGNORMAL
 from kvproof.theory.numbers.systems import Balls
@@ -26,9 +29,14 @@ from kvproof.theory.queue.tails import tails
 REPAIRED_LOGNORMAL = "lognormal:3.125,1.3"
 
 
-def mean_rounds_to_53(size: str) -> Iterator[Case]:
+def _lognormal(size: str) -> LogNormal:
     distribution = as_size(size)
     assert isinstance(distribution, LogNormal)
+    return distribution
+
+
+def mean_rounds_to_53(size: str) -> Iterator[Case]:
+    distribution = _lognormal(size)
     mean = tails(distribution, Balls()).moment(1)
     name = f"LogNormal({float(distribution.mu):g}, {float(distribution.sigma):g})"
     sentence = f"{name} has the mean {float(mean):.2f}, which does not round to 53."
@@ -47,6 +55,19 @@ PRINTED_MEAN = Claim(
     checks=[Certified("the mean, to the nearest integer", mean_rounds_to_53)],
 )
 
+
+def rounds_as_printed(size: str) -> list[Case]:
+    distribution = _lognormal(size)
+    mu = sympy.Rational(distribution.mu)
+    mean = sympy.exp(mu + sympy.Rational(distribution.sigma) ** 2 / 2)
+    return [
+        less("mu from below", sympy.Rational("3.05"), mu),
+        less("mu from above", mu, sympy.Rational("3.15")),
+        less("the mean from below", sympy.Rational("52.5"), mean),
+        less("the mean from above", mean, sympy.Rational("53.5")),
+    ]
+
+
 REPAIRED_MEAN = Claim(
     id="queue.figure-2.mean-repaired",
     origin=Origin.NEW,
@@ -57,7 +78,10 @@ REPAIRED_MEAN = Claim(
     ),
     expected=Verdict.PROVED,
     formula=REPAIRED_LOGNORMAL,
-    checks=[Certified("that distribution", mean_rounds_to_53, proves=(WHOLE,))],
+    checks=[
+        ForAll(rounds_as_printed),
+        Certified("the library's mean of that distribution", mean_rounds_to_53),
+    ],
     mutants=[Mutant("takes mu as printed", LOGNORMAL)],
 )
 

@@ -18,7 +18,8 @@ integral is the mean response time of Gittins with free preemption.
 
 The machine checks only the last sentence, and on two queues. Under a decreasing hazard rate Gittins serves
 the youngest job, and the integral is compared with Schrage's formula for that policy. For four discrete sizes
-it is compared with a simulation.
+it is compared with a simulation. The library evaluates the integral on a grid, so where FCFS is optimal its
+value can lie slightly above the mean of FCFS.
 """
 
 from collections.abc import Callable, Iterator

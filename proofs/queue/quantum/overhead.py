@@ -16,14 +16,13 @@ Symbols.
 - gamma: the resume cost for each unit of memory. The r-th demotion costs gamma r theta.
 
 Argument.
-1. Write S = theta (N + f), with N whole and 0 < f <= 1. The job passes the thresholds 1 to N, and
-   N = ceil(S / theta) - 1.
-2. Their costs add up to gamma theta N (N + 1) / 2, by induction on N.
-3. Equation (9) stops that sum at k - 1.
+1. By equation (9), which is claim queue.mlpt.effective-service, the job is demoted at each threshold r < k
+   that has r theta < S.
+2. Those are exactly the r from 1 to N.
+3. Their costs add up to gamma theta N (N + 1) / 2, by induction on N.
 
-The machine proves steps 1 and 2. For step 1 it uses the definition of the ceiling, as the integer n with
-n - 1 < x <= n. Step 3 is claim queue.mlpt.effective-service. It also compares both counts with lone jobs in
-the reference loop.
+The machine decides steps 2 and 3 for all values of their symbols. It also compares both counts with lone jobs
+in the reference loop.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,17 +32,14 @@ from itertools import product
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
     Exact,
+    ForAll,
     Mutant,
     Origin,
-    Symbolic,
     Verdict,
-    at_most,
     equal,
-    less,
 )
 from kvproof.model.policy import mlpt
 from kvproof.proofs.queue.effective_service import EFFECTIVE_SERVICE
@@ -51,11 +47,9 @@ from kvproof.proofs.queue.support.chain import THREE_SIZES
 from kvproof.sim.queue import reference
 from kvproof.theory.numbers.systems import Value
 
-gamma, theta = sympy.symbols("gamma theta", positive=True)
+S, gamma, theta = sympy.symbols("S gamma theta", positive=True)
+k, r = sympy.symbols("k r", integer=True, positive=True)
 N = sympy.Symbol("N", integer=True, nonnegative=True)
-# As u ranges over the non-negative numbers, f ranges over (0, 1].
-u = sympy.Symbol("u", nonnegative=True)
-f = 1 / (1 + u)
 
 # The number of thresholds that a job passes, from S / theta.
 Count = Callable[[Value], Value]
@@ -103,29 +97,11 @@ WITH_FLOOR = Claim(
 )
 
 
-def rounds_to(label: str, rounded: sympy.Expr, whole: sympy.Expr) -> Iterator[Case]:
-    """`rounded`, which holds one ceiling or floor, equals `whole`. sympy cannot evaluate those on a range."""
-    (rounding,) = rounded.atoms(sympy.ceiling, sympy.floor)
-    (x,) = rounding.args
-    (n,) = sympy.solve(rounded - whole, rounding)
-    yield equal(f"{label}: the rounding is to an integer", sympy.floor(n), n)
-    if isinstance(rounding, sympy.ceiling):
-        yield less(f"{label}: the lower end", n - 1, x)
-        yield at_most(f"{label}: the upper end", x, n)
-    else:
-        yield at_most(f"{label}: the lower end", n, x)
-        yield less(f"{label}: the upper end", x, n + 1)
-
-
-def counts_and_sums(count: Count) -> Iterator[Case]:
-    S = theta * (N + f)
-    yield less("the job passes threshold N", N * theta, S)
-    yield at_most("the job does not pass threshold N + 1", S, (N + 1) * theta)
-    yield equal("S at a threshold", count(N + 1), N)
-    yield from rounds_to("S up to the next threshold", count(S / theta), N)
-    yield equal("no demotion", overhead(gamma, theta, 0), 0)
-    next_cost = overhead(gamma, theta, N + 1) - overhead(gamma, theta, N)
-    yield equal("one demotion more", next_cost, gamma * (N + 1) * theta)
+def counts_and_sums(count: Count) -> list[sympy.Basic]:
+    is_demoted = sympy.And(r * theta < S, r < k)
+    is_counted = r <= sympy.Min(count(S / theta), k - 1)
+    costs = sympy.Sum(gamma * r * theta, (r, 1, N))
+    return [sympy.Equivalent(is_demoted, is_counted), sympy.Eq(costs, overhead(gamma, theta, N))]
 
 
 OVERHEAD = Claim(
@@ -145,7 +121,7 @@ OVERHEAD = Claim(
     expected=Verdict.PROVED,
     formula=count_by_ceiling,
     checks=[
-        Symbolic("every size and k, by induction", counts_and_sums, proves=(WHOLE,)),
+        ForAll(counts_and_sums),
         Exact("48 lone jobs in the reference loop", matches_lone_jobs),
     ],
     mutants=[
