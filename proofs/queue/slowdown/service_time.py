@@ -7,14 +7,14 @@ Preemption", arXiv:2610.33923v1.
 
 Symbols.
 - L: a job's size, which is the time that it would take at rate 1.
-- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta < 1.
+- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta <= 1.
 - (x)+ = max(x, 0).
 
-Argument. A job does its w-th unit of work at rate 1 if w < lC, and at rate beta otherwise. So its service
-time is the integral of 1 / rate over w from 0 to L.
+Argument. Until the time lC a job works at rate 1, and afterwards at rate beta. So in a time S it does the
+work min(S, lC) + beta (S - lC)+. It ends when that work is L.
 
-The machine evaluates that integral for L on either side of lC. It also compares the formula with lone jobs in
-the reference loop, and with a simulation.
+The machine decides that this happens at the S of equation (3), and at no other. It also compares the formula
+with lone jobs in the reference loop, and with a simulation.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,27 +23,27 @@ from fractions import Fraction
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
     Exact,
+    ForAll,
     Mutant,
     Origin,
     Prediction,
     Simulation,
-    Symbolic,
     Verdict,
     equal,
 )
 from kvproof.model.policy import fcfs
-from kvproof.proofs.queue.support.single_sizes import SIDES
 from kvproof.proofs.queue.support.workloads import ATOMS_FCFS, size_shares
 from kvproof.sim.queue import reference
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Value
 
-beta = sympy.Symbol("beta", positive=True)
-w = sympy.Symbol("w", nonnegative=True)
+L, S, lC, beta = sympy.symbols("L S lC beta")
+
+# Every slowdown. With beta = 1 there is none.
+ANY_SLOWDOWN = ("0 < beta <= 1", "lC >= 0")
 
 # S, from L, lC and beta.
 ServiceTime = Callable[[Value, Value, Value], Value]
@@ -54,11 +54,9 @@ def service_time(L: Value, lC: Value, beta: Value) -> Value:
     return L + (1 / beta - 1) * sympy.Max(L - lC, 0)
 
 
-def is_the_integral(formula: ServiceTime) -> Iterator[Case]:
-    for name, L, lC in SIDES:
-        fast_work = sympy.Min(L, lC)
-        time = sympy.integrate(1, (w, 0, fast_work)) + sympy.integrate(1 / beta, (w, fast_work, L))
-        yield equal(name, formula(L, lC, beta), time)
+def is_when_the_work_is_done(formula: ServiceTime) -> sympy.Basic:
+    work_done = sympy.Min(S, lC) + beta * sympy.Max(S - lC, 0)
+    return sympy.Equivalent(sympy.Eq(L, work_done), sympy.Eq(S, formula(L, lC, beta)))
 
 
 def matches_lone_jobs(formula: ServiceTime) -> Iterator[Case]:
@@ -84,12 +82,15 @@ SERVICE_TIME = Claim(
     title="The service time with slowdown",
     origin=Origin.PAPER,
     source="Eq. (3)",
-    statement="A job of size L, slowed to rate beta at age lC, needs the time S = L + (1/beta - 1)(L - lC)+.",
+    statement=(
+        "A job of size L, slowed to rate beta at age lC, has done all its work after the time "
+        "S = L + (1/beta - 1)(L - lC)+."
+    ),
     assumptions=["Work proceeds at rate 1 before age lC and at rate beta after it."],
     expected=Verdict.PROVED,
     formula=service_time,
     checks=[
-        Symbolic("every size, slowdown age and beta", is_the_integral, where=[beta < 1], proves=(WHOLE,)),
+        ForAll(is_when_the_work_is_done, given=["L >= 0", *ANY_SLOWDOWN]),
         Exact("24 lone jobs in the reference loop", matches_lone_jobs),
         Simulation(ATOMS_FCFS.name, ATOMS_FCFS.sample, matches_the_simulation),
     ],
