@@ -164,7 +164,7 @@ def test_a_missing_mutant_is_made(formula, check, mutant):
             "error",
             "Two symbols are named n",
         ),
-        (Symbolic("n < 1", lambda f: at_most("", 1, f(n)), where=[n < 1]), "undecided", "no point refutes"),
+        (Symbolic("n < 1", lambda f: at_most("", 1, f(n)), where=[n < 1], proves=True), "proved", "n < 1"),
         (Symbolic("n < 1", lambda f: at_most("", 1, f(n / (1 + n))), proves=True), "proved", "n < 1"),
         (simulated(mm1, at={"rate": 1.5}), "error", "overloaded"),
         (solved(mm1, at={"rate": 1.5}), "error", "no finite mean"),

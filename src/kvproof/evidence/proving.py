@@ -46,8 +46,8 @@ def prove(goal: Statements, given: Statements = (), *, integers: Iterable[str] |
 
     >>> prove("1/(1 - rho) > 1", given="0 < rho < 1").verdict
     <Verdict.PROVED: 'proved'>
-    >>> prove("1/(1 - rho) < 100", given="0 < rho < 1").witness
-    {'rho': 999/1000}
+    >>> prove("1/(1 - rho) > 1", given="0 <= rho < 1").witness
+    {'rho': 0}
     """
     try:
         read = read_goal(goal, given, integers)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import product
 from typing import ClassVar
 
 import sympy
@@ -21,7 +21,6 @@ from kvproof.runtime.errors import InputError
 
 _BY_SYMPY = "reduced by sympy"
 _BY_PROVERS = "decided by the provers"
-_MOST_RENAMED = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Symbolic(Check):
             if outcome is Outcome.AGREES:
                 methods.add(detail)
                 agreed.append(case)
-            return self._unless_misnamed(case, detail) if outcome is Outcome.REFUTES else (outcome, detail)
+            return _unless_misnamed(case, detail) if outcome is Outcome.REFUTES else (outcome, detail)
 
         evidence = self.conclude(map(decide, each(self.cases(formula))), "each")
         if evidence.outcome is not Outcome.AGREES:
@@ -92,26 +91,6 @@ class Symbolic(Check):
                 return Outcome.REFUTES, case.sentence or f"{case.label}: {answer.sentence}"
         return Outcome.UNDECIDED, f"{case.label}: not reduced, and no point refutes it"
 
-    def _unless_misnamed(self, case: Case, failure: str) -> Finding:
-        """A refutation, unless it seems to come from giving one quantity two names."""
-        only_left = sorted(case.left.free_symbols - case.right.free_symbols, key=str)
-        only_right = sorted(case.right.free_symbols - case.left.free_symbols, key=str)
-        if not only_left or not only_right:
-            return Outcome.REFUTES, failure
-        is_disjoint = not case.left.free_symbols & case.right.free_symbols
-        left_names, right_names = (", ".join(map(str, symbols)) for symbols in (only_left, only_right))
-        hint = f"only the left side has {left_names}, and only the right side has {right_names}"
-        are_formulas = not (case.left.is_Symbol and case.right.is_Symbol)
-        if len(only_left) == len(only_right) <= _MOST_RENAMED:
-            for renamed in permutations(only_right):
-                pairs = dict(zip(only_left, renamed, strict=True))
-                is_suspect = all(are_alike(str(one), str(other)) for one, other in pairs.items())
-                is_suspect |= is_disjoint and are_formulas and case.relation == "=="
-                if is_suspect and evident(case.right - case.left.xreplace(pairs), case.relation):
-                    remedy = "it holds if these are the same, so use the same symbols on both sides"
-                    return Outcome.UNDECIDED, f"{case.label}: {hint}; {remedy}"
-        return Outcome.REFUTES, f"{failure}. The sides share no symbol: {hint}" if is_disjoint else failure
-
     def _minding_poles(self, evidence: Evidence, agreed: Sequence[Case]) -> Evidence:
         is_qualified = False
         for case in agreed:
@@ -121,3 +100,18 @@ class Symbolic(Check):
                 return Evidence(self.kind, Outcome.UNDECIDED, self.scope, detail)
             is_qualified |= found is Poles.SHARED
         return replace(evidence, scope=f"{self.scope}, wherever defined") if is_qualified else evidence
+
+
+def _unless_misnamed(case: Case, failure: str) -> Finding:
+    """A refutation, unless it comes from spelling one name in two ways."""
+    only_left = sorted(case.left.free_symbols - case.right.free_symbols, key=str)
+    only_right = sorted(case.right.free_symbols - case.left.free_symbols, key=str)
+    left_names, right_names = (", ".join(map(str, symbols)) for symbols in (only_left, only_right))
+    hint = f"only the left side has {left_names}, and only the right side has {right_names}"
+    renamed = {one: other for one, other in product(only_left, only_right) if are_alike(str(one), str(other))}
+    if renamed and evident(case.right - case.left.xreplace(renamed), case.relation):
+        remedy = "it holds if these are the same, so use the same symbols on both sides"
+        return Outcome.UNDECIDED, f"{case.label}: {hint}; {remedy}"
+    if only_left and only_right and not case.left.free_symbols & case.right.free_symbols:
+        return Outcome.REFUTES, f"{failure}. The sides share no symbol: {hint}"
+    return Outcome.REFUTES, failure

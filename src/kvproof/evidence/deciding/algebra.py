@@ -126,4 +126,4 @@ class Algebra:
             return value.exp * self._log_of_size(value.base)
         if value is sympy.E or (isinstance(value, sympy.exp) and not value.has(sympy.I)):
             return value.as_base_exp()[1]
-        return self._stand_in((Operator.LOG, value))
+        return self._stand_in((Operator.LOG, frozenset({value, -value})))

@@ -28,7 +28,8 @@ from kvproof.runtime.words import shortened
 
 _MOST_TERMS = 1_200
 _LARGEST_POWER_BITS = 10**6
-_LONGEST_NUMBER_SHOWN = 30
+# Two fractions with more digits than this are easier to compare as decimals.
+_MOST_DIGITS_SHOWN = 8
 
 
 class Undefined(Exception):
@@ -68,7 +69,7 @@ def _is_false(statement: Term, values: "Values") -> str:
 
 
 def _shown(value: sympy.Expr) -> str:
-    if value.is_Rational and abs(value.p) * value.q < 10**_LONGEST_NUMBER_SHOWN:
+    if value.is_Rational and abs(value.p) * value.q < 10**_MOST_DIGITS_SHOWN:
         return str(value)
     with ctx.workprec(256):
         return f"about {shown(ball(value))}"

@@ -20,7 +20,8 @@ from kvproof.evidence.deciding.terms import Total, Unknown, Variable, all_of, pa
 # The number of boxes, times the number of terms in the goal.
 _WORK = 150_000
 _BITS = 128
-_MOST_HALVINGS = 100
+# Where the sides touch, a narrower box would have a gap too small for those bits to see.
+_MOST_HALVINGS = 55
 
 
 def subdivide(goal: Goal) -> Iterator[Proof | Point]:
