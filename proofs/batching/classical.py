@@ -24,6 +24,22 @@ IMPLICIT_FUNCTION = classical(
     "The roots of a polynomial depend continuously on its coefficients, "
     "and a simple root does so analytically.",
 )
+ROUCHE = classical(
+    "batching.classical.rouche",
+    "Rouche's theorem",
+    "If polynomials P and Q have |P - Q| < |Q| all along a circle, they have equally many roots inside it.",
+)
+ARGUMENT_PRINCIPLE = classical(
+    "batching.classical.argument-principle",
+    "the argument principle",
+    "If a polynomial has no root on a circle, its value winds round 0 once for each root inside that circle.",
+)
+COHN = classical(
+    "batching.classical.cohn",
+    "Cohn's theorem",
+    "If a polynomial's roots are symmetric under reflection in the unit circle, it has as many roots outside "
+    "that circle as its derivative has.",
+)
 INTERMEDIATE_VALUE = classical(
     "batching.classical.intermediate-value",
     "the intermediate value theorem",
@@ -41,4 +57,15 @@ DOEBLIN = classical(
     "values.",
 )
 
-CLAIMS = (ENESTROM_KAKEYA, VIETA, SCHUR_COHN, IMPLICIT_FUNCTION, INTERMEDIATE_VALUE, BEZOUT, DOEBLIN)
+CLAIMS = (
+    ENESTROM_KAKEYA,
+    VIETA,
+    SCHUR_COHN,
+    IMPLICIT_FUNCTION,
+    ROUCHE,
+    ARGUMENT_PRINCIPLE,
+    COHN,
+    INTERMEDIATE_VALUE,
+    BEZOUT,
+    DOEBLIN,
+)

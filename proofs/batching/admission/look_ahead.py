@@ -14,18 +14,23 @@ Symbols.
   W_j = l0 + 1 + j below that.
 - y_j: the mass at stage j just before admission.
 - U(d): the memory that this mass will hold d = 0 .. L - 1 steps from now.
-- u, u + v, W: in step 2, the values of U(d), M and W_d for one d.
-- j, m: a stage, and a number of steps from it. In step 3, j + m = L - 1.
+- V(d) = U(d) + W_d y_0: the same just after admission, with the new cohort y_0.
+- n: the highest occupied stage.
+- U, other: in step 2, the value of U(d) for one d, and the least of the limits that the other d set.
+- above, below: in step 3, the memory that the stages above and below stage j want.
+- j, m: a stage, and a number of steps from it. In step 4, j + m = L - 1.
 
-Argument.
-1. Executing a step turns U(d + 1) into U(d).
-2. The rule admits no more than keeps every U(d) within M. So from empty, U(1) <= M always holds, and nothing
-   is evicted.
-3. With one class, the first admission is bound by the last stage, and takes all of the memory there. So
+Argument. The invariant is that V(d) <= M for every d. It holds in an empty server.
+1. If nothing is evicted, a step moves every cohort up, and the new U(d) is the old V(d + 1). So U(d) <= M.
+2. If U(d) <= M, the rule's admission leaves V(d) <= M. For d >= L, V(d) is 0.
+3. U(0) is the memory that the cohorts want after they have moved up. As it is at most M, every stage keeps
+   all that enters it. So nothing is evicted, as step 1 supposed.
+4. With one class, the first admission is bound by the last stage, and takes all of the memory there. So
    nothing more is admitted until that cohort has left, and M / (l0 + L) completes once in L steps.
 
-The machine checks step 1 for one request, step 2 for one d, and step 3, with symbols. The induction over the
-steps is left to the reader. It also compares the rule with the simulator's admissions, for four workloads.
+The machine decides step 1 for any weights and masses, by induction on n. It decides steps 2 and 3 under their
+hypotheses, for any one d and any one stage, and checks step 4 with symbols. The induction over time is left
+to the reader. It also compares the rule with the simulator's admissions, for four workloads.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,9 +38,9 @@ from collections.abc import Callable, Iterator
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -47,35 +52,54 @@ from kvproof.evidence.toolkit import (
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.cycles.single_cohort import WORST, worst
 from kvproof.proofs.batching.support.credits import DERIVED
+from kvproof.proofs.batching.support.lemmas import Lemmas, maximum, minimum, summed, whenever
 from kvproof.proofs.batching.support.runs import cohorts, history, until_periodic
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, VARIED, mix
+from kvproof.theory.batching.cohorts import kept
 from kvproof.theory.batching.formulas import look_ahead, safe_admission, tokens, weights
 from kvproof.theory.numbers.systems import Value
 
-l0, u, v = sympy.symbols("l_0 u v", nonnegative=True)
-M, W = sympy.symbols("M W", positive=True)
+l0 = sympy.Symbol("l_0", nonnegative=True)
+M = sympy.Symbol("M", positive=True)
 L = sympy.Symbol("L", integer=True, positive=True)
-j, m = sympy.symbols("j m", integer=True, nonnegative=True)
+d, j, m, n = sympy.symbols("d j m n", integer=True, nonnegative=True)
+U, other = sympy.symbols("U other", real=True)
+above, below = sympy.symbols("above below", nonnegative=True)
+W = sympy.Function("W", nonnegative=True)
+y = sympy.Function("y", nonnegative=True)
+
+INVARIANT = "one step keeps the present and future demand within M, and evicts nothing"
+FROM_EMPTY = "a run from empty never evicts, and gives one class the worst cycle's throughput"
 
 # The most that may be admitted for one d, from M, U(d) and W_d.
 Limit = Callable[[Value, Value, Value], Value]
 
 
-def never_overflows(limit: Limit) -> Iterator[Case]:
+def keeps_the_invariant(limit: Limit) -> Lemmas:
     # Step 1.
     yield equal(
-        "a request's tokens m steps after the next step against m + 1 steps from now",
-        tokens(l0, (j + 1) + m),
-        tokens(l0, j + (m + 1)),
+        "U(d) after a step against V(d + 1) before it",
+        summed(lambda i: W(i + d) * y(i - 1), 1, n + 1, index="i"),
+        summed(lambda i: W(i + d + 1) * y(i), 0, n, index="i"),
     )
-    # Step 2. One d stands for all, since taking the least of their limits only lowers the memory held.
-    yield at_most("U(d) after admission against M", u + W * limit(u + v, u, W), u + v)
+    # Step 2.
+    admitted = maximum(0, minimum(limit(M, U, W(d)), other))
+    yield whenever((U <= M) & (W(d) > 0), at_most("V(d) against M", U + W(d) * admitted, M))
     # Step 3.
+    wanted = above + W(j) * y(j) + below
+    staying = kept(y(j), M - above, W(j), minimum)
+    yield whenever((wanted <= M) & (W(j) > 0), equal("the mass kept against what enters", staying, y(j)))
+
+
+def admits_one_cohort(limit: Limit) -> Iterator[Case]:
+    """Step 4."""
     last_weight = tokens(l0, j + m)
     first_admission = limit(M, 0, last_weight)
     yield at_most("the last stage's limit against any stage's", first_admission, limit(M, 0, tokens(l0, j)))
-    yield equal("the limit on later admissions against 0", limit(M, first_admission * last_weight, W), 0)
+    # With the cohort at stage j, look m steps ahead. A new one would then be at stage m.
+    later_admission = limit(M, first_admission * last_weight, tokens(l0, m))
+    yield equal("the limit on later admissions against 0", later_admission, 0)
     yield equal(
         "the first admission over L against the worst cycle's throughput",
         limit(M, 0, tokens(l0, L - 1)) / L,
@@ -110,9 +134,15 @@ LOOK_AHEAD = Claim(
     ),
     uses=[WORST.id],
     expected=Verdict.PROVED,
+    parts=(INVARIANT, FROM_EMPTY),
     formula=safe_admission,
     checks=[
-        Symbolic("every workload", never_overflows, proves=(WHOLE,)),
+        ForAll(keeps_the_invariant, proves=INVARIANT),
+        Symbolic(
+            "every workload, from the invariant and the admissions of one class",
+            admits_one_cohort,
+            proves=(FROM_EMPTY,),
+        ),
         Observed("four workloads, from empty", matches_the_simulator),
     ],
     mutants=[Mutant("ignores the cohorts present", lambda M, held, weight: M / weight)],

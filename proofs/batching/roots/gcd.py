@@ -12,30 +12,38 @@ Symbols.
 - F: the characteristic polynomial. The equilibrium is stable if all its roots have modulus below 1.
 - A: the survival polynomial, which is the limit of F / l0 as l0 grows.
 - alpha: a root of A on the unit circle.
+- K: a constant such that K / l0^2 bounds the error of step 2.
+- m, B: the least value of |A| and the greatest of |z A'| on the circle of step 4.
+- epsilon: any positive number, by which l0 exceeds the bound of step 3 or 4.
 
 Argument.
-1. A has g - 1 roots on the unit circle. They are simple, and its other roots are strictly inside (claim
-   batching.roots.unit-circle).
-2. The roots of F tend to those of A. So those that tend to a point inside are inside for long enough inputs.
-3. The root near alpha is alpha (1 + 1 / (l0 + L)) + O(l0^-2) (claim batching.roots.drift). Its modulus
-   exceeds 1 by a positive term of order 1 / l0, which outweighs the error for long enough inputs.
+1. The roots of A on the unit circle are the g-th roots of unity other than 1, which are exp(2 pi i k / g)
+   for k = 1 .. g - 1. They are simple, and the rest are strictly inside (claim batching.roots.unit-circle).
+2. Near each such root alpha, F has the root alpha (1 + 1 / (l0 + L)) + O(l0^-2) (claim
+   batching.roots.drift). Without the error term, all g - 1 of these lie outside the unit circle.
+3. The error cannot bring one back once l0 > 2 K + L.
+4. Draw a circle of radius below 1 round the other roots of A. On it, F differs from (l0 + L) A by z A',
+   which is the smaller of the two once l0 > B / m. So by Rouche's theorem F has as many roots inside it as A
+   has. The two polynomials have the same degree, so F has no further root.
 
-The machine checks, with symbols for alpha and L, that the term in step 3 is positive. Step 2 and the count
-g - 1 are left to the reader. For six mixes it also compares that count with the library's exact one, and
-with whether a departure from the equilibrium grows in the simulator.
+The machine decides the count of step 2 for every g, by induction on g. It checks the
+inequalities of steps 3 and 4 with symbols. For step 1 it checks, for any three classes, that the formula's g
+divides each decode length. That K, m and B exist, and that the steps add up, is left to the reader, and
+Rouche's theorem is quoted. For six mixes it also compares the count with the library's exact one, and with
+whether a departure from the equilibrium grows in the simulator.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy
+from sympy import Expr
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
     Exact,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -44,38 +52,72 @@ from kvproof.evidence.toolkit import (
     equal,
     less,
 )
+from kvproof.proofs.batching.classical import ROUCHE
 from kvproof.proofs.batching.roots.drift import DRIFT, MovedRoot, moved_root
 from kvproof.proofs.batching.roots.unit_circle import UNIT_CIRCLE
 from kvproof.proofs.batching.support.credits import PAPER
 from kvproof.proofs.batching.support.departures import growth_rates
+from kvproof.proofs.batching.support.lemmas import one_if, summed
 from kvproof.proofs.batching.support.wording import described, growth_or_not
 from kvproof.proofs.batching.support.workloads import LENGTH_SETS, mix
 from kvproof.theory.batching.stability import root_counts
 
-l0 = sympy.Symbol("l_0", nonnegative=True)
-L = sympy.Symbol("L", integer=True, positive=True)
-alpha = sympy.Symbol("alpha", nonzero=True)
+# Its sign is a hypothesis of the check, so that sympy leaves the comparison in step 2 to the provers.
+l0 = sympy.Symbol("l_0", real=True)
+L, g, k = sympy.symbols("L g k", integer=True, positive=True)
+K, m, B, epsilon = sympy.symbols("K m B epsilon", positive=True)
+
+FIRST_ORDER = "to first order, g - 1 roots move outside the unit circle"
+NO_OTHERS = "for long inputs, these are just the unstable roots of F"
 
 
-def roots_outside(lengths: tuple[int, ...]) -> int:
-    return math.gcd(*lengths) - 1
+def roots_outside(g: Expr) -> Expr:
+    return g - 1
 
 
 @dataclass(frozen=True)
 class GcdCriterion:
-    """Where a root on the circle moves, and how many roots end up outside. A mutant replaces one of these."""
+    """Where a root on the circle moves, what g is, and how many roots end up outside."""
 
     moved_root: MovedRoot = moved_root
-    roots_outside: Callable[[tuple[int, ...]], int] = roots_outside
+    gcd: Callable[[Sequence[Expr | int]], Expr] = sympy.gcd_list
+    roots_outside: Callable[[Expr], Expr] = roots_outside
+
+    def count(self, lengths: Sequence[int]) -> int:
+        return int(self.roots_outside(self.gcd(lengths)))
+
+    def moved_modulus(self, k: Expr, input_length: Expr) -> Expr:
+        """That of the root exp(2 pi i k / g) of A, after it has moved."""
+        alpha = sympy.exp(2 * sympy.pi * sympy.I * k / g)
+        return sympy.Abs(self.moved_root(alpha, input_length, L))
 
 
-def leaves_the_circle(criterion: GcdCriterion) -> Iterator[Case]:
-    gain = criterion.moved_root(alpha, l0, L) / alpha - 1
+def counts_the_moved_roots(criterion: GcdCriterion) -> Case:
+    """Step 2."""
+
+    def is_outside(k: Expr) -> Expr:
+        return one_if(sympy.Gt(criterion.moved_modulus(k, l0), 1, evaluate=False))
+
+    moved_outside = summed(is_outside, 1, g - 1, index="k")
+    return equal("the stated count against the moved roots", criterion.roots_outside(g), moved_outside)
+
+
+def settles_every_root(criterion: GcdCriterion) -> Iterator[Case]:
+    # Step 1. Any three lengths have this form: g, a factor for each pair, and a factor of each one's own.
+    ab, ac, bc, a, b, c = sympy.symbols("n_12 n_13 n_23 n_1 n_2 n_3", integer=True, positive=True)
+    lengths = (g * ab * ac * a, g * ab * bc * b, g * ac * bc * c)
+    for length in lengths:
+        turns = length / criterion.gcd(lengths)
+        yield equal("a decode length over g, against its whole part", turns, sympy.floor(turns))
+    # Step 3.
+    long_input = 2 * K + L + epsilon
     yield less(
-        "0 against the coefficient of 1 / l0 in the moved root's modulus",
-        0,
-        sympy.limit(l0 * gain, l0, sympy.oo),
+        "1 plus the error, against the moved root's modulus",
+        1 + K / long_input**2,
+        criterion.moved_modulus(k, long_input),
     )
+    # Step 4.
+    yield less("the most of |z A'| against the least of |(l0 + L) A|", B, (B / m + epsilon + L) * m)
 
 
 def matches_the_exact_count(criterion: GcdCriterion) -> Iterator[Case]:
@@ -84,7 +126,7 @@ def matches_the_exact_count(criterion: GcdCriterion) -> Iterator[Case]:
             workload = mix(input_length, *lengths)
             yield equal(
                 f"the predicted against the counted roots (outside, on the circle) for {described(workload)}",
-                (criterion.roots_outside(lengths), 0),
+                (criterion.count(lengths), 0),
                 root_counts(workload),
             )
 
@@ -94,7 +136,7 @@ def predicts_growth(criterion: GcdCriterion) -> Iterator[Case]:
     for lengths, workload, rate in zip(LENGTH_SETS, workloads, growth_rates(*workloads), strict=True):
         yield equal(
             f"the prediction against a simulated departure for {described(workload)}",
-            growth_or_not(criterion.roots_outside(lengths) > 0),
+            growth_or_not(criterion.count(lengths) > 0),
             growth_or_not(rate > 0),
         )
 
@@ -108,11 +150,17 @@ GCD = Claim(
         "Let g be the gcd of the decode lengths. For every long enough common input, the characteristic "
         "polynomial F has exactly g - 1 unstable roots. So the mix is stable if and only if g = 1."
     ),
-    uses=[UNIT_CIRCLE.id, DRIFT.id],
+    uses=[UNIT_CIRCLE.id, DRIFT.id, ROUCHE.id],
     expected=Verdict.PROVED,
+    parts=(FIRST_ORDER, NO_OTHERS),
     formula=GcdCriterion(),
     checks=[
-        Symbolic("every mix", leaves_the_circle, proves=(WHOLE,)),
+        ForAll(counts_the_moved_roots, given=[l0 >= 0], proves=FIRST_ORDER),
+        Symbolic(
+            "every mix, from bounds on the error and on the other roots",
+            settles_every_root,
+            proves=(NO_OTHERS,),
+        ),
         Exact("six mixes at l0 = 1e4 and 1e12", matches_the_exact_count),
         Observed("six mixes at l0 = 300", predicts_growth),
     ],
@@ -123,7 +171,8 @@ GCD = Claim(
         ),
         Mutant(
             "takes the gcd of the two shortest lengths",
-            GcdCriterion(roots_outside=lambda lengths: math.gcd(*lengths[:2]) - 1),
+            GcdCriterion(gcd=lambda lengths: sympy.gcd_list(lengths[:2])),
         ),
+        Mutant("never counts more than 5 roots", GcdCriterion(roots_outside=lambda g: sympy.Min(g - 1, 5))),
     ],
 )

@@ -18,6 +18,7 @@ Symbols.
 - A(z) = sum_j s_j z^(L-1-j): the survival polynomial, which is the limit of F / l0. A' is its derivative.
 - n: the decode length of one class.
 - theta, u: for |z| >= 1, the angle and the number u >= 0 with z^(-n) = exp(i theta) / (1 + u).
+- d: the order of a g-th root of unity z, which is the least positive power with z^d = 1. It divides g.
 - epsilon: a value of u that is positive, as it is when |z| > 1.
 
 Argument.
@@ -28,12 +29,14 @@ Argument.
 4. So the roots of (z - 1) A with |z| >= 1 are the z that have z^(l_k) = 1 for every k. By Bezout's identity
    these are the g-th roots of unity.
 5. At such a root, z times the derivative of 1 - z^(-n) is n, which is positive. So the root is simple.
-6. The root 1 belongs to the factor z - 1 and not to A, as A(1) is the mean decode length.
+6. Of these roots, the factor z - 1 takes the one of order 1. A keeps those of every other order d.
 
-The machine checks the identities and signs of steps 1, 2, 3, 5 and 6 for one class, with symbols for all its
-parameters. The sum over the classes and step 4 are left to the reader, and Bezout's identity is quoted. For
-six sets of lengths it also compares (z^g - 1) / (z - 1) with the factor that the library derives from the
-one-step map, and its degree with the number of modes that do not decay in the simulator.
+The machine decides step 2 for real z other than 0, by induction on n. Both sides are polynomials, so they
+then agree at every z. It checks the identities and signs of steps 1, 3 and 5 for one class. With symbols for
+g and d, it checks that every g-th root of unity is a simple root of that class's term, and how often A keeps
+it. The sum over the classes and the converse in step 4 are left to the reader, and Bezout's identity is
+quoted. For six sets of lengths it also compares these roots with the factor that the library derives from the
+one-step map, and their number with that of the modes that do not decay in the simulator.
 """
 
 import math
@@ -47,9 +50,9 @@ from sympy import Expr
 
 from kvproof.batch import derive
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -63,16 +66,19 @@ from kvproof.proofs.batching.classical import BEZOUT
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.departures import departures
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import one_if, summed
 from kvproof.proofs.batching.support.workloads import LENGTH_SETS, mix
 from kvproof.theory.batching import derivation
 
 l0, u = sympy.symbols("l_0 u", nonnegative=True)
 L, n = sympy.symbols("L n", integer=True, positive=True)
 j = sympy.Symbol("j", integer=True, nonnegative=True)
-z = sympy.Symbol("z", nonzero=True)
+z = sympy.Symbol("z", complex=True, zero=False)
 theta = sympy.Symbol("theta", real=True)
 epsilon = sympy.Symbol("epsilon", positive=True)
+
+CLASS_TERM = "one class's part of (z - 1) A"
+ROOTS = "the form of F, and where the roots of A lie"
 
 
 def characteristic(A: Expr) -> Expr:
@@ -85,9 +91,9 @@ def class_term(n: Expr) -> Expr:
     return z**L - z ** (L - n)
 
 
-def unit_factor(g: int) -> Expr:
-    """The factor of A that holds its roots on the unit circle."""
-    return sympy.cancel((z**g - 1) / (z - 1))
+def multiplicity(order: Expr | int, g: Expr | int) -> Expr:
+    """How often a g-th root of unity of this order is a root of A."""
+    return one_if(order > 1)
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,19 @@ class SurvivalFormulas:
 
     characteristic: Callable[[Expr], Expr] = characteristic
     class_term: Callable[[Expr], Expr] = class_term
-    unit_factor: Callable[[int], Expr] = unit_factor
+    multiplicity: Callable[[Expr | int, Expr | int], Expr] = multiplicity
+
+    def unit_factor(self, g: int) -> Expr:
+        """The factor of A that holds its roots on the unit circle."""
+        return sympy.prod(sympy.cyclotomic_poly(d, z) ** self.multiplicity(d, g) for d in sympy.divisors(g))
+
+
+def telescopes(formulas: SurvivalFormulas) -> Case:
+    """Step 2, with both sides divided by z^L."""
+    real_z = sympy.Symbol("z", real=True, nonzero=True)
+    part_of_A = summed(lambda j: real_z ** (-1 - j), 0, n - 1)
+    closed_form = sympy.expand(formulas.class_term(n) / z**L).subs(z, real_z)
+    return equal("(z - 1) A / z^L against its closed form", (real_z - 1) * part_of_A, closed_form)
 
 
 def locates_the_roots(formulas: SurvivalFormulas) -> Iterator[Case]:
@@ -107,8 +125,6 @@ def locates_the_roots(formulas: SurvivalFormulas) -> Iterator[Case]:
         formulas.characteristic(power),
         (l0 + 1 + j) * power,
     )
-    # Step 2.
-    yield from sums_to("(z - 1) A", formulas.class_term, lambda j: (z - 1) * z ** (L - 1 - j))
     # Step 3.
     scaled_term = formulas.class_term(n) / z**L
     in_polar_form = sympy.expand(scaled_term).subs(
@@ -118,11 +134,20 @@ def locates_the_roots(formulas: SurvivalFormulas) -> Iterator[Case]:
     yield equal("the real part of a class's term against its closed form", sympy.re(in_polar_form), real_part)
     yield less("0 against the real part outside the circle", 0, real_part.subs(u, epsilon))
     yield at_most("0 against the real part on the circle", 0, real_part.subs(u, 0))
-    # Step 5.
-    slope = sympy.expand(z * scaled_term.diff(z)).subs(z**n, 1)
-    yield less("0 against z times the derivative at a root of unity", 0, slope)
-    # Step 6. The derivative of (z - 1) A at 1 is A(1).
-    yield equal("a class's part of A(1) against its length", formulas.class_term(n).diff(z).subs(z, 1), n)
+    # Steps 4 and 5, at a root of unity of order d. The order divides g, and g divides the decode length.
+    d, e, k, m = sympy.symbols("d e k m", integer=True, positive=True)
+    g = d * e
+    at_root = {z: sympy.exp(2 * sympy.pi * sympy.I * k / d), n: g * m}
+    value = sympy.expand(scaled_term).subs(at_root)
+    slope = sympy.expand(z * scaled_term.diff(z)).subs(at_root)
+    yield equal("a class's term at a g-th root of unity against 0", value, 0)
+    yield less("0 against z times the derivative at a g-th root of unity", 0, slope)
+    # Step 6.
+    yield equal(
+        "the multiplicity of a root of order d in A and in z - 1 together, against that in (z - 1) A",
+        formulas.multiplicity(d, g) + one_if(sympy.Eq(d, 1)),
+        1,
+    )
 
 
 @cache
@@ -163,8 +188,8 @@ def counts_the_lasting_modes(formulas: SurvivalFormulas) -> Iterator[Case]:
         )
 
 
-def primitive_factor(g: int) -> Expr:
-    return sympy.cyclotomic_poly(g, z) if g > 1 else 1
+def only_primitive(order: Expr | int, g: Expr | int) -> Expr:
+    return multiplicity(order, g) * one_if(sympy.Eq(order, g))
 
 
 UNIT_CIRCLE = Claim(
@@ -180,13 +205,15 @@ UNIT_CIRCLE = Claim(
     ),
     uses=[RECURRENCE.id, BEZOUT.id],
     expected=Verdict.PROVED,
+    parts=(CLASS_TERM, ROOTS),
     formula=SurvivalFormulas(),
     checks=[
+        ForAll(telescopes, proves=CLASS_TERM),
         Symbolic(
-            "any number of classes, with any lengths and shares",
+            "any number of classes, from the term of one",
             locates_the_roots,
             points=[{L: 7, n: 3, j: 2}],
-            proves=(WHOLE,),
+            proves=(ROOTS,),
         ),
         Symbolic(
             "the factor derived from the map for six sets of lengths, with any shares", matches_the_derivation
@@ -197,6 +224,9 @@ UNIT_CIRCLE = Claim(
         Mutant(
             "has l0 + L - 1 in F", SurvivalFormulas(characteristic=lambda A: (l0 + L - 1) * A - z * A.diff(z))
         ),
-        Mutant("keeps only the primitive roots", SurvivalFormulas(unit_factor=primitive_factor)),
+        Mutant("keeps only the primitive roots", SurvivalFormulas(multiplicity=only_primitive)),
+        Mutant(
+            "gives each class one stage too many", SurvivalFormulas(class_term=lambda n: class_term(n + 1))
+        ),
     ],
 )
