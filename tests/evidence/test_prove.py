@@ -26,8 +26,6 @@ def test_reference_goals(cli, goal):
     hypotheses = [word for condition in goal["given"] for word in ("--given", condition)]
     result = cli(["prove", goal["goal"], *hypotheses, "--json"])
     verdict = result.json["verdict"]
-    if goal.get("may_stay_undecided") and verdict == "undecided":
-        return
     assert (verdict, result.status) == (("proved", 0) if goal["true"] else ("refuted", 1))
     assert result.json["basis"] == ("decided" if goal["true"] else None)
     if not goal["true"]:
@@ -112,6 +110,7 @@ def test_induction(goal, given):
         ("x^2 != 2", ["x > 0"], {"x": sympy.sqrt(2)}),
         ("x^5 - x - 1 != 0", [], {"x": sympy.CRootOf(x**5 - x - 1, 0)}),
         ("(x - 1/3)^2 > 0", [], {"x": Rational(1, 3)}),
+        ("x*(5/7 - x) + x^3*(5/7 - x)^2 > 0", ["0 < x <= 5/7"], {"x": Rational(5, 7)}),
         ("1.00000000000000000001 = 1", [], {}),
         (2**n >= n**2, [], {"n": 3}),
         # The step holds here, and the base does not.

@@ -10,6 +10,7 @@ import pytest
 import z3
 
 from kvproof import InputError, prove
+from kvproof.evidence.deciding.coefficients import by_coefficients
 from kvproof.evidence.deciding.encoding import Question
 from kvproof.evidence.deciding.from_text import read_text
 from kvproof.evidence.deciding.goal import Goal
@@ -66,6 +67,21 @@ def test_verdicts_agree_with_a_grid(seed):
             assert all(evaluated(text, point) for text in given), result
             assert not evaluated(goal, point), result
     assert {"proved", "refuted"} <= set(verdicts)
+
+
+def test_the_signs_of_coefficients_prove_only_what_a_grid_confirms():
+    rng = random.Random(0)
+    domain = tuple(read_text(text, {}) for text in ("x >= -1", "x <= 2", "y >= 0"))
+    points = [{"x": x, "y": y} for x, y in product(GRID, GRID) if -1 <= x <= 2 and y >= 0]
+    atoms = ["x", "y", "1", "2", "(x + 1)", "(2 - x)", "(-x)"]
+    proved = 0
+    for _ in range(600):
+        terms = (" * ".join(rng.choices(atoms, k=rng.randint(1, 3))) for _ in range(rng.randint(1, 3)))
+        goal = f"{' + '.join(terms)} {rng.choice(['>', '>=', '!=', '<='])} 0"
+        if list(by_coefficients(Goal(read_text(goal, {}), domain))):
+            proved += 1
+            assert all(evaluated(goal, point) for point in points), goal
+    assert proved > 50
 
 
 def test_the_text_shown_has_the_value_of_the_text_typed():

@@ -1,6 +1,6 @@
 """A statement decided on its whole domain, as a claim's check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
@@ -37,14 +37,13 @@ class ForAll(Check):
         goal: Callable[[Formula], Statements],
         given: Statements = (),
         *,
-        proves: Sequence[str] | str = (WHOLE,),
+        proves: tuple[str, ...] = (WHOLE,),
     ) -> None:
         if isinstance(goal, sympy.Basic) or not callable(goal):
             raise InputError(
                 f"`goal` must be a function of the formula, such as lambda f: f > 1, not {kind_of(goal)}."
             )
-        parts = (proves,) if isinstance(proves, str) else tuple(proves)
-        super().__init__("all values that meet its hypotheses", proves=parts)
+        super().__init__("all values that meet its hypotheses", proves=proves)
         vars(self).update(goal=goal, given=tuple(statements(given, "`given`")))
 
     def run(self, formula: object, run: RunContext) -> Evidence:

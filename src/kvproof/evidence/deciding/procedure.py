@@ -5,6 +5,7 @@ from functools import partial
 
 import sympy
 
+from kvproof.evidence.deciding.coefficients import by_coefficients
 from kvproof.evidence.deciding.exact import counterexample
 from kvproof.evidence.deciding.goal import (
     Answer,
@@ -56,6 +57,7 @@ def _decide(goal: Goal) -> Answer:
         _by_premise,
         partial(by_identity, _decide),
         partial(by_induction, _decide, _decide_step),
+        by_coefficients,
         ask_z3,
         try_more_points,
         subdivide,
