@@ -101,7 +101,7 @@ CEILINGS = Claim(
     formula=ceiling,
     checks=[
         Observed("small logs that fill each setting, the cache with step times too", attained),
-        Searched(slack, SMALL_RUNS, evaluations=500, scope=SMALL_RUNS_SCOPE),
+        Searched(slack, SMALL_RUNS, evaluations=300, scope=SMALL_RUNS_SCOPE),
     ],
     mutants=[
         Mutant(

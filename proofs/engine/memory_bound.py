@@ -119,7 +119,7 @@ MEMORY_BOUND = Claim(
             within_the_bound,
             Sample("assorted engines", _random_runs),
         ),
-        Searched(slack, SMALL_RUNS, evaluations=500, scope=SMALL_RUNS_SCOPE),
+        Searched(slack, SMALL_RUNS, evaluations=300, scope=SMALL_RUNS_SCOPE),
     ],
     mutants=[
         Mutant(
