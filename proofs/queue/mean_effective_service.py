@@ -13,39 +13,58 @@ Symbols.
 - S_eff = S + sum_(r<k) c_r 1{S > t_r}: the time for which a job holds the server. This is equation (9), claim
   queue.mlpt.effective-service.
 
-Argument. Take the expectation of S_eff term by term. The machine proves this for every distribution by
-induction on k, and compares the mean with a simulation.
+Argument. The formula is linear in the distribution of S, so it holds for every distribution once it holds for
+every single size. The machine decides the linearity, by an induction on k that it forms itself. It finds
+that for a single size the formula is equation (9). That these give the mean is the author's step. The machine
+also compares the mean with a simulation.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Origin,
     Prediction,
     Simulation,
     Symbolic,
     Verdict,
+    equal,
 )
 from kvproof.proofs.queue.effective_service import EFFECTIVE_SERVICE, S_eff
-from kvproof.proofs.queue.support.induction import EVERY_K, is_moment_by_induction
-from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, SystemFormula
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_MEAN
+from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, S, SystemFormula, general_system, k
+from kvproof.proofs.queue.support.single_sizes import Tail, indicator, is_linear, single_size
 from kvproof.proofs.queue.support.workloads import SMOOTH
-from kvproof.proofs.support.sums import total
+from kvproof.proofs.support.sums import plain_total
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Value
+
+MIXTURES = "the formula is linear in the distribution"
+EACH_SIZE = "it holds for each single size, and so for every distribution"
 
 
 def mean_S_eff(system: MlptSystem) -> Value:
     """Equation (10)."""
-    return system.moment(1) + total(lambda r: system.c(r) * system.F(r), 1, system.k - 1)
+    return system.moment(1) + system.total(lambda r: system.c(r) * system.F(r), 1, system.k - 1)
 
 
-def is_the_mean(formula: SystemFormula) -> Iterator[Case]:
-    return is_moment_by_induction(formula, S_eff, power=1)
+def _with_sizes(tail: Tail) -> MlptSystem:
+    """Any levels, thresholds and costs, with this distribution of S."""
+    system = general_system(k)
+    return replace(system, tail=lambda n, r: tail(n, system.t(r)), total=plain_total)
+
+
+def is_linear_in_the_sizes(formula: SystemFormula) -> Case:
+    return is_linear("E[S_eff]", lambda tail: formula(_with_sizes(tail)))
+
+
+def is_the_time_held(formula: SystemFormula) -> Iterator[Case]:
+    system = _with_sizes(single_size(S))
+    yield equal("one size", formula(system), S_eff(system, S, lambda r: indicator(system.t(r) < S)))
 
 
 def matches_the_simulation(formula: SystemFormula, runs: Replications) -> Iterator[Prediction]:
@@ -54,7 +73,12 @@ def matches_the_simulation(formula: SystemFormula, runs: Replications) -> Iterat
 
 
 def _charged_a_level_early(system: MlptSystem) -> Value:
-    return system.moment(1) + total(lambda r: system.c(r) * system.F(r - 1), 1, system.k - 1)
+    return system.moment(1) + system.total(lambda r: system.c(r) * system.F(r - 1), 1, system.k - 1)
+
+
+def _at_the_mean_size(system: MlptSystem) -> Value:
+    mean = system.moment(1)
+    return S_eff(system, mean, lambda r: indicator(mean > system.t(r)))
 
 
 MEAN_EFFECTIVE_SERVICE = Claim(
@@ -67,15 +91,25 @@ MEAN_EFFECTIVE_SERVICE = Claim(
         "average. Here S is its service time, t_r is the r-th threshold, and c_r is the cost of resuming "
         "from it."
     ),
-    assumptions=["k and E[S] are finite."],
+    assumptions=[FINITE_LEVELS, FINITE_MEAN],
     uses=[EFFECTIVE_SERVICE.id],
     expected=Verdict.PROVED,
+    parts=[MIXTURES, EACH_SIZE],
     formula=mean_S_eff,
     checks=[
-        Symbolic(f"every size distribution and {EVERY_K}", is_the_mean, points=[EXAMPLE], proves=(WHOLE,)),
+        ForAll(is_linear_in_the_sizes, proves=(MIXTURES,)),
+        Symbolic(
+            "every size distribution, one size at a time",
+            is_the_time_held,
+            points=[{**EXAMPLE, S: 4}],
+            proves=(EACH_SIZE,),
+        ),
         Simulation(SMOOTH.name, SMOOTH.sample, matches_the_simulation),
     ],
-    mutants=[Mutant("weights c_r by P(S > t_(r-1))", _charged_a_level_early)],
+    mutants=[
+        Mutant("weights c_r by P(S > t_(r-1))", _charged_a_level_early),
+        Mutant("puts the mean size into equation (9)", _at_the_mean_size),
+    ],
 )
 
 CLAIMS = (MEAN_EFFECTIVE_SERVICE,)

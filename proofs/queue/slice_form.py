@@ -29,8 +29,9 @@ Argument.
 3. a_j is the sum of j full slices, by induction on j.
 4. Equations (15), (23) and (26) then combine equal parts in equal ways.
 
-The machine proves every step. It also compares the printed E[T] with the library's solver, in fractions. The
-formula under test is equation (16), for O_J, which is where the two forms differ most.
+The machine proves every step. The author forms the inductions, since the summand of equation (16) holds k.
+The machine also compares the printed E[T] with the library's solver, in fractions. The formula under test is
+equation (16), for O_J, which is where the two forms differ most.
 """
 
 from collections.abc import Iterator
@@ -45,6 +46,7 @@ from kvproof.proofs.queue.mean_response import PrintedTheorem, matches_the_solve
 from kvproof.proofs.queue.merged_wait import b_J
 from kvproof.proofs.queue.slice_moments import SLICE_MOMENTS, mean_X, moments_at
 from kvproof.proofs.queue.square_effective_service import SQUARE_EFFECTIVE_SERVICE, square_S_eff
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE
 from kvproof.proofs.queue.support.induction import EVERY_K, equal_by_induction
 from kvproof.proofs.queue.support.notation import EXAMPLE, LevelFormula, MlptSystem, general_system, j, k, lam
 from kvproof.proofs.support.sums import Index, total
@@ -84,7 +86,7 @@ def _equal_parts(O_J: LevelFormula) -> Iterator[Case]:
     yield from equal_by_induction(
         "b_k", lambda system: b_J(system, system.k), lambda system: mean_X(system, system.k)
     )
-    system = general_system(k)
+    system = general_system(k, is_reached=True)
     for upper in (k, j + 1):
         lower = upper - 1
         change = _printed_N(system, upper, O_J) - _printed_N(system, lower, O_J)
@@ -110,9 +112,11 @@ def _combined_alike(O_J: LevelFormula) -> Iterator[Case]:
         early_levels = total(lambda r: (system.F(r - 1) - system.F(r)) * wait(r), 1, system.k - 1)
         return mean_X(system, system.k) + early_levels + system.F(system.k - 1) * wait(system.k)
 
-    system = general_system(k)
+    system = general_system(k, is_reached=True)
     for level in (j, k):
         library = slices.merged_wait(lam, _printed_N(system, level, O_J), b_J(system, level))
+        # sympy has multiplied 2 (1 - lam b_J) out. With the 2 outside again, both sides have one divisor.
+        library = sympy.Mul(*library.as_content_primitive())
         yield equal(f"d_J at {level}", merged_wait.d_J(system, level, O_J), library)
     yield equal("d_1", level_wait.d(system, 1, d_J=unknown), slices.level_wait(lam, wait(1), 0, 0))
     for level in (j + 1, k):
@@ -138,9 +142,6 @@ def _v_without_first_cost(system: MlptSystem, i: Index) -> Value:
     return merged_wait.v(system, i) - system.c(i - 1)
 
 
-# Each level that the cases name is reached.
-_REACHED = [general_system(k).F(level) > 0 for level in (1, 2, j - 1, j, j + 1, k - 2, k - 1, k)]
-
 SLICE_FORM = Claim(
     id="queue.mlpt.slice-form",
     origin=Origin.NEW,
@@ -151,7 +152,7 @@ SLICE_FORM = Claim(
         "holds the server at level r, and X_j = x_1 + ... + x_j. So the printed mean response time equals "
         "the one computed from this slice form."
     ),
-    assumptions=["k and E[S^2] are finite.", "Every level is reached, so that equation (18) is defined."],
+    assumptions=[FINITE_LEVELS, FINITE_SQUARE, "Every level is reached, so that equation (18) is defined."],
     uses=[SLICE_MOMENTS.id, SQUARE_EFFECTIVE_SERVICE.id],
     expected=Verdict.PROVED,
     formula=merged_wait.O_J,
@@ -160,7 +161,6 @@ SLICE_FORM = Claim(
             f"every size distribution and {EVERY_K}",
             holds_for_every_k,
             points=[EXAMPLE],
-            where=_REACHED,
             proves=(WHOLE,),
         ),
         Exact("the library's solver for k = 1 to 8, on both clocks", gives_the_solvers_mean),

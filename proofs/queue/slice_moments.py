@@ -1,8 +1,8 @@
 """The library's formulas for the moments of a job's slices under MLPT.
 
-Result. Let x be the slice at one level, which costs c to resume and serves from age t to age t'. Then
+Result. Let x be the slice at one level, which costs c to resume and serves from age t to age t2. Then
 
-    E[x^n] = E[(c + S - t)^n; t < S <= t'] + (c + t' - t)^n P(S > t')   for n = 1 and 2,
+    E[x^n] = E[(c + S - t)^n; t < S <= t2] + (c + t2 - t)^n P(S > t2)   for n = 1 and 2,
     E[X_j^2] = E[X_(j-1)^2] + 2 a_(j-1) E[x_j] + E[x_j^2].
 
 `slice_moments` and `merged_square_step` in `kvproof.theory.queue.slices` compute these from the tail moments
@@ -15,40 +15,49 @@ Symbols.
 - x_r: the time for which a job holds the server at level r, which is 0 if it never gets there.
 - X_j = x_1 + ... + x_j.
 - a_j: the value of X_j for a job that passes level j.
-- u, v, epsilon: gaps between ages, of which only epsilon must be positive.
 
-Argument. The formulas are linear in the distribution of S, so it is enough to check a single size. That size
-ends before the slice, ends in it, or passes it. Only a job that reaches level j has x_j > 0, and it has
-X_(j-1) = a_(j-1).
+Argument. The formulas are linear in the distribution of S, so it is enough to check a single size. Only a job
+that reaches level j has x_j > 0, and it has X_(j-1) = a_(j-1).
 
-The machine proves the three cases and the linearity. It also compares E[X_j] with a simulation.
+The machine decides the formulas for a single size, at a level with a threshold and at the last level. It also
+proves the linearity. That these give the moments is the author's step. Lastly, it compares E[X_j] with a
+simulation.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Origin,
     Prediction,
     Simulation,
     Symbolic,
     Verdict,
-    equal,
 )
+from kvproof.proofs.queue.support.assumptions import FINITE_SQUARE
 from kvproof.proofs.queue.support.notation import MlptSystem
+from kvproof.proofs.queue.support.single_sizes import (
+    LINEAR,
+    ONE_SIZE,
+    TWO_SIZES,
+    Tail,
+    is_linear,
+    single_size,
+)
 from kvproof.proofs.queue.support.workloads import SMOOTH
 from kvproof.proofs.support.sums import Index, total
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Value
 from kvproof.theory.queue import slices
 
-c, t, u, v = sympy.symbols("c t u v", nonnegative=True)
-epsilon = sympy.Symbol("epsilon", positive=True)
+# Here a stands for a_(j-1).
+S, a, c, t, t2 = sympy.symbols("S a c t t2")
 
 # E[x] and E[x^2], from the resume cost, the two ages, and the tail moments at each of them.
 SliceMoments = Callable[[Value, Value, Value, Sequence[Value], Sequence[Value]], tuple[Value, Value]]
@@ -75,45 +84,33 @@ def mean_X(system: MlptSystem, j: Index, formula: SliceMoments = slices.slice_mo
     return system.sum_over_levels(lambda r: moments_at(system, r, formula)[0], last=j)
 
 
-def holds_for_every_distribution(formula: SliceMoments) -> Iterator[Case]:
-    yield from _single_sizes(formula)
-    yield from _linearity(formula)
+def _from_the_tails(formula: SliceMoments, tail: Tail, is_last: bool) -> list[Value]:
+    """E[x_j], E[x_j^2] and E[X_j^2] - E[X_(j-1)^2]."""
+    before = [tail(n, t) for n in range(3)]
+    if is_last:
+        mean, square = formula(c, t, t, before, _NO_TAIL)
+    else:
+        mean, square = formula(c, t, t2, before, [tail(n, t2) for n in range(3)])
+    return [mean, square, slices.merged_square_step(a, mean, square)]
 
 
-def _single_sizes(formula: SliceMoments) -> Iterator[Case]:
-    def powers(size: Value) -> list[Value]:
-        return [size**n for n in range(3)]
-
-    inside = t + epsilon
-    beyond = t + u + epsilon
-    # For each place of the size: the formula's moments, and the slice itself.
-    cases = {
-        "S <= t_(r-1)": (formula(c, t, t + v, _NO_TAIL, _NO_TAIL), 0),
-        "t_(r-1) < S <= t_r": (formula(c, t, inside + v, powers(inside), _NO_TAIL), c + epsilon),
-        "S > t_r": (formula(c, t, t + u, powers(beyond), powers(beyond)), c + u),
-    }
-    for name, ((mean, square), x) in cases.items():
-        yield equal(f"E[x], {name}", mean, x)
-        yield equal(f"E[x^2], {name}", square, x**2)
-        # Here v stands for a_(r-1).
-        yield equal(f"E[X^2], {name}", slices.merged_square_step(v, mean, square), (v + x) ** 2 - v**2)
+def are_those_of_the_slice(formula: SliceMoments) -> Iterator[sympy.Basic]:
+    for is_last in (False, True):
+        end = S if is_last else sympy.Min(S, t2)
+        x = sympy.Piecewise((c + end - t, t < S), (0, True))
+        # A job with another X_(j-1) than a has ended, so x = 0, and its square grows by 0 all the same.
+        wanted = (x, x**2, (a + x) ** 2 - a**2)
+        for computed, value in zip(_from_the_tails(formula, single_size(S), is_last), wanted, strict=True):
+            yield sympy.Eq(computed, value, evaluate=False)
 
 
-def _linearity(formula: SliceMoments) -> Iterator[Case]:
-    """A distribution enters through six tail moments: three at each end of the slice."""
+def are_linear_in_the_sizes(formula: SliceMoments) -> Iterator[Case]:
+    def moment(place: int, is_last: bool, tail: Tail) -> Value:
+        return _from_the_tails(formula, tail, is_last)[place]
 
-    def moments(tails: Sequence[Value]) -> tuple[Value, Value]:
-        return formula(c, t, t + v, tails[:3], tails[3:])
-
-    def mixed(ones: Sequence[Value], others: Sequence[Value]) -> list[Value]:
-        return [u * one + (1 - u) * other for one, other in zip(ones, others, strict=True)]
-
-    first = sympy.symbols("A:6")
-    second = sympy.symbols("B:6")
-    of_mixture = moments(mixed(first, second))
-    mixture_of_moments = mixed(moments(first), moments(second))
-    for left, right in zip(of_mixture, mixture_of_moments, strict=True):
-        yield equal("linear in the distribution", left, right)
+    for is_last in (False, True):
+        for place, name in enumerate(("E[x]", "E[x^2]", "the growth of E[X^2]")):
+            yield is_linear(name, partial(moment, place, is_last))
 
 
 def matches_the_simulation(formula: SliceMoments, runs: Replications) -> Iterator[Prediction]:
@@ -128,6 +125,13 @@ def matches_the_simulation(formula: SliceMoments, runs: Replications) -> Iterato
         yield Prediction(f"E[X_{level}]", mean_X(system, level, formula), observed)
 
 
+def _with_the_mean_squared(
+    cost: Value, start: Value, end: Value, before: Sequence[Value], after: Sequence[Value]
+) -> tuple[Value, Value]:
+    mean, _ = slices.slice_moments(cost, start, end, before, after)
+    return mean, mean**2
+
+
 SLICE_MOMENTS = Claim(
     id="queue.mlpt.slice-moments",
     origin=Origin.SELF_CHECK,
@@ -137,19 +141,26 @@ SLICE_MOMENTS = Claim(
         "time S. Here x_r is the time for which a job holds the server at level r, and "
         "X_j = x_1 + ... + x_j."
     ),
-    assumptions=["E[S^2] is finite."],
+    assumptions=[FINITE_SQUARE],
     expected=Verdict.PROVED,
+    parts=[ONE_SIZE, LINEAR],
     formula=slices.slice_moments,
     checks=[
+        ForAll(
+            are_those_of_the_slice, given=["S >= 0", "a >= 0", "c >= 0", "0 <= t <= t2"], proves=(ONE_SIZE,)
+        ),
         Symbolic(
-            "every size distribution, level and cost",
-            holds_for_every_distribution,
-            where=[u < t],
-            proves=(WHOLE,),
+            "every size distribution, by linearity",
+            are_linear_in_the_sizes,
+            points=[{**TWO_SIZES, a: 1, c: 1, t: 1, t2: 5}],
+            proves=(LINEAR,),
         ),
         Simulation(SMOOTH.name, SMOOTH.sample, matches_the_simulation),
     ],
-    mutants=[Mutant("leaves the cost out of the slice", lambda cost, *rest: slices.slice_moments(0, *rest))],
+    mutants=[
+        Mutant("leaves the cost out of the slice", lambda cost, *rest: slices.slice_moments(0, *rest)),
+        Mutant("squares the mean for the second moment", _with_the_mean_squared),
+    ],
 )
 
 CLAIMS = (SLICE_MOMENTS,)

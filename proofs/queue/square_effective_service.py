@@ -17,8 +17,9 @@ Symbols.
   queue.mlpt.effective-service.
 
 Argument. Square S_eff. For i < r, the product of 1{S > t_i} and 1{S > t_r} is 1{S > t_r}. Then take the
-expectation term by term. The machine proves the formula for every distribution by induction on k, and
-compares it with a simulation.
+expectation term by term. The machine proves the base and the step of an induction on k, for every
+distribution. The author forms them, since the step needs a job that passes t_k to have passed every earlier
+threshold. The machine also compares the formula with a simulation.
 """
 
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ from kvproof.evidence.toolkit import (
     Verdict,
 )
 from kvproof.proofs.queue.effective_service import EFFECTIVE_SERVICE, S_eff
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE
 from kvproof.proofs.queue.support.induction import EVERY_K, is_moment_by_induction
 from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, SystemFormula
 from kvproof.proofs.queue.support.workloads import ATOMS
@@ -82,7 +84,7 @@ SQUARE_EFFECTIVE_SERVICE = Claim(
         "E[S_eff^2] = E[S^2] + sum_(r<k) c_r (2 E[S; S > t_r] + (c_r + 2 sum_(i<r) c_i) P(S > t_r)). Here S "
         "is its service time, t_r is the r-th threshold, and c_r is the cost of resuming from it."
     ),
-    assumptions=["k and E[S^2] are finite."],
+    assumptions=[FINITE_LEVELS, FINITE_SQUARE],
     uses=[EFFECTIVE_SERVICE.id],
     expected=Verdict.PROVED,
     formula=square_S_eff,

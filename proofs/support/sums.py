@@ -1,4 +1,8 @@
-"""Sums whose limits may be symbols, in a form in which an induction step cancels."""
+"""Sums whose limits may be symbols.
+
+`plain_total` is for the provers, which form their own inductions. `total` is for an induction that an author
+forms, whose step must cancel in sympy.
+"""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -9,9 +13,22 @@ import sympy
 from kvproof.theory.numbers.systems import Value
 
 Index: TypeAlias = int | sympy.Expr
+# The sum of a term from a first index to a last.
+Summation: TypeAlias = Callable[[Callable[[Index], Value], Index, Index], Value]
 
 # How deeply the sum that is being built is nested. Each depth has its own index symbol.
 _depth: ContextVar[int] = ContextVar("kvproof_sum_depth", default=0)
+_PLAIN_INDICES = "rimn"
+
+
+def plain_total(term: Callable[[Index], Value], first: Index, last: Index) -> sympy.Sum:
+    """The sum of term(r) for r from `first` to `last`, unevaluated. Nested sums count by r, i, m and n.
+
+    >>> k, f = sympy.Symbol("k"), sympy.Function("f")
+    >>> plain_total(lambda r: plain_total(f, 1, r), 1, k - 1)
+    Sum(f(i), (i, 1, r), (r, 1, k - 1))
+    """
+    return _unevaluated(term, _PLAIN_INDICES[_depth.get()], first, last)
 
 
 def total(term: Callable[[Index], Value], first: Index, last: Index) -> Value:
@@ -38,17 +55,17 @@ def _up_to(term: Callable[[Index], Value], limit: Index) -> Value:
         head = sympy.S.Zero
     else:
         split = symbolic_part - 2
-        head = _unevaluated(term, split)
+        head = _unevaluated(term, f"r{_depth.get()}", 1, split)
     remaining = limit - split
     added = sum(term(split + i) for i in range(1, remaining + 1))
     removed = sum(term(split + i) for i in range(remaining + 1, 1))
     return head + added - removed
 
 
-def _unevaluated(term: Callable[[Index], Value], last: sympy.Expr) -> sympy.Sum:
-    index = sympy.Symbol(f"r{_depth.get()}", integer=True)
+def _unevaluated(term: Callable[[Index], Value], name: str, first: Index, last: Index) -> sympy.Sum:
+    index = sympy.Symbol(name, integer=True)
     token = _depth.set(_depth.get() + 1)
     try:
-        return sympy.Sum(term(index), (index, 1, last))
+        return sympy.Sum(term(index), (index, first, last))
     finally:
         _depth.reset(token)

@@ -1,7 +1,8 @@
 """An approximation to the mean overhead with infinitely many levels.
 
-Result. With memory g(a) = a at age a, and E[S^2] finite, a job's mean resume costs are within gamma E[S] / 2
-of gamma E[S^2] / (2 theta).
+Result. With memory g(a) = a at service age a, and E[S^2] finite, a job's mean resume costs are within
+gamma E[S] / 2 of gamma E[S^2] / (2 theta). This is false if thresholds and memory count work, since a slowed
+job then passes fewer thresholds than its service time suggests.
 
 Source. The approximation is in Section 4.3 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory
 Footprints and Costly Preemption", arXiv:2610.33923v1. The bound on its error is derived here.
@@ -10,55 +11,62 @@ Symbols.
 - S: a job's service time, which includes its slowdown but no resume cost.
 - theta, gamma: MLPT's quantum, and the resume cost for each unit of memory.
 
-Argument. Write S = theta (N + f), with N whole and 0 < f <= 1. The job pays gamma theta N (N + 1) / 2 (claim
-queue.mlpt.overhead), which is within gamma S / 2 of gamma S^2 / (2 theta). Then take the mean.
+Argument. A job is demoted N = ceil(S / theta) - 1 times, and pays gamma theta N (N + 1) / 2 (claim
+queue.mlpt.overhead, with any k above N). That is within gamma S / 2 of gamma S^2 / (2 theta). Then take the
+mean.
 
-The machine proves both bounds for every job, and leaves the mean to the reader. It also compares the
-approximation with a simulation at a small quantum.
+The machine decides the bound for every job, and proves that the approximation is linear in the distribution.
+That these give the bound on the mean is the author's step. The machine also compares the approximation with a
+simulation at a small quantum.
 """
 
+import math
 from collections.abc import Callable, Iterator
 
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Origin,
     Prediction,
     Simulation,
     Symbolic,
     Verdict,
-    at_most,
 )
 from kvproof.model.policy import mlpt
-from kvproof.proofs.queue.quantum.overhead import OVERHEAD, overhead
+from kvproof.proofs.queue.quantum.overhead import OVERHEAD, count_by_ceiling, overhead
+from kvproof.proofs.queue.support.assumptions import FINITE_SQUARE, MEMORY_IS_AGE, SERVICE_CLOCK
+from kvproof.proofs.queue.support.single_sizes import TWO_SIZES, is_linear
 from kvproof.proofs.queue.support.workloads import Scenario
 from kvproof.queue.construction import model
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Value
 
-gamma, theta = sympy.symbols("gamma theta", positive=True)
-N = sympy.Symbol("N", integer=True, nonnegative=True)
-# As u ranges over the non-negative numbers, f ranges over (0, 1].
-u = sympy.Symbol("u", nonnegative=True)
-f = 1 / (1 + u)
+EACH_JOB = "the bound holds for each job"
+MEAN = "the approximation is linear in the distribution, so the bound holds for the mean"
 
-Approximation = Callable[[Value, Value, Value], Value]
+S, theta = sympy.symbols("S theta", positive=True)
+gamma = sympy.Symbol("gamma", nonnegative=True)
 
-
-def approximate_overhead(gamma: Value, theta: Value, square_S: Value) -> Value:
-    return gamma * square_S / (2 * theta)
+# The mean overhead, from gamma, theta and the function n -> E[S^n].
+Approximation = Callable[[Value, Value, Callable[[int], Value]], Value]
 
 
-def is_close_for_every_job(formula: Approximation) -> Iterator[Case]:
-    S = theta * (N + f)
-    paid = overhead(gamma, theta, N)
-    approximate = formula(gamma, theta, S**2)
-    yield at_most("the overhead against its upper bound", paid, approximate + gamma * S / 2)
-    yield at_most("the lower bound against the overhead", approximate - gamma * S / 2, paid)
+def approximate_overhead(gamma: Value, theta: Value, moment: Callable[[int], Value]) -> Value:
+    return gamma * moment(2) / (2 * theta)
+
+
+def is_close_for_every_job(formula: Approximation) -> sympy.Basic:
+    paid = overhead(gamma, theta, count_by_ceiling(S / theta))
+    error = paid - formula(gamma, theta, lambda n: S**n)
+    return sympy.Abs(error, evaluate=False) <= gamma * S / 2
+
+
+def is_linear_in_the_sizes(formula: Approximation) -> Iterator[Case]:
+    yield is_linear("the approximation", lambda tail: formula(gamma, theta, lambda n: tail(n, 0)))
 
 
 _GAMMA = 0.02
@@ -72,8 +80,17 @@ _SCENARIO = Scenario(
 
 
 def matches_the_simulation(formula: Approximation, runs: Replications) -> Iterator[Prediction]:
-    square_S = 2
-    yield Prediction("the mean overhead", formula(_GAMMA, _QUANTUM, square_S), runs.per_job(runs.overhead))
+    # The n-th moment of these sizes is n!.
+    approximation = formula(_GAMMA, _QUANTUM, math.factorial)
+    yield Prediction("the mean overhead", approximation, runs.per_job(runs.overhead))
+
+
+def _without_the_2(gamma: Value, theta: Value, moment: Callable[[int], Value]) -> Value:
+    return gamma * moment(2) / theta
+
+
+def _with_the_mean_squared(gamma: Value, theta: Value, moment: Callable[[int], Value]) -> Value:
+    return gamma * moment(1) ** 2 / (2 * theta)
 
 
 APPROXIMATION = Claim(
@@ -86,15 +103,25 @@ APPROXIMATION = Claim(
         "gamma E[S] / 2 of that. Here S is a job's service time, theta is the quantum, and resuming at age "
         "a costs gamma a."
     ),
-    assumptions=["A job of age a holds the memory g(a) = a.", "E[S^2] is finite."],
+    assumptions=[MEMORY_IS_AGE, SERVICE_CLOCK, FINITE_SQUARE],
     uses=[OVERHEAD.id],
     expected=Verdict.PROVED,
+    parts=[EACH_JOB, MEAN],
     formula=approximate_overhead,
     checks=[
-        Symbolic("every size distribution and quantum", is_close_for_every_job, proves=(WHOLE,)),
+        ForAll(is_close_for_every_job, proves=(EACH_JOB,)),
+        Symbolic(
+            "every size distribution, by linearity",
+            is_linear_in_the_sizes,
+            points=[TWO_SIZES],
+            proves=(MEAN,),
+        ),
         Simulation(_SCENARIO.name, _SCENARIO.sample, matches_the_simulation, margin=0.02),
     ],
-    mutants=[Mutant("drops the 2", lambda gamma, theta, square_S: gamma * square_S / theta)],
+    mutants=[
+        Mutant("drops the 2", _without_the_2),
+        Mutant("squares the mean for the second moment", _with_the_mean_squared),
+    ],
 )
 
 CLAIMS = (APPROXIMATION,)

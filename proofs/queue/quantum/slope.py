@@ -1,6 +1,7 @@
 """Equation (30): the slope, in the threshold, of the formula for the mean response time with two levels.
 
-Result. In a stable queue with memory g(a) = a at age a, where L has a density and x is not lC,
+Result. In a stable queue with memory g(a) = a at age a, where L has a continuous density near x, and x
+is not lC,
 
     dE[T]/dx = F (A - B h), where                                                             (30)
     A = q'(x) (K (d1 + q - (1 - gamma) E[S2]) + gamma + rho / (1 - rho) + lam gamma F (q + d1) / (1 - rho)^2)
@@ -54,6 +55,7 @@ from kvproof.evidence.toolkit import (
     equal,
 )
 from kvproof.model.policy import mlpt
+from kvproof.proofs.queue.support.assumptions import FINITE_SQUARE, MEMORY_IS_AGE, SERVICE_CLOCK, STABLE
 from kvproof.proofs.queue.support.notation import MlptSystem
 from kvproof.proofs.queue.support.workloads import SMOOTH_TWO_LEVELS
 from kvproof.proofs.queue.two_levels import PrintedCorollary
@@ -127,24 +129,23 @@ def _without_gamma_in_A(given: Parts, q_prime: Value) -> tuple[Value, Value]:
     return A - q_prime * given.gamma, B
 
 
-SLOPE_EXISTS = (
-    "The queue is stable, the service time S has a finite E[S^2], and some jobs pass the threshold."
-)
-
 SLOPE = Claim(
     id="queue.mlpt.two-level-slope",
     title="The slope of the mean in the threshold",
     origin=Origin.PAPER,
     source="Eq. (30)",
     statement=(
-        "The derivative of equation (29) in the threshold x is P(L > x) (A - B h(x)). Here equation (29) is "
-        "the paper's formula for the mean response time with two levels, L is a job's size, h is its hazard "
-        "rate, and A and B are as in Appendix A."
+        "At a threshold x other than the slowdown age, the derivative of equation (29) in x is "
+        "P(L > x) (A - B h(x)). Here equation (29) is the paper's formula for the mean response time with "
+        "two levels, L is a job's size, h is its hazard rate, and A and B are as in Appendix A."
     ),
     assumptions=[
-        "L has a density at x, and x is not the slowdown age lC.",
-        "A job of age a holds the memory g(a) = a.",
-        SLOPE_EXISTS,
+        STABLE,
+        FINITE_SQUARE,
+        MEMORY_IS_AGE,
+        SERVICE_CLOCK,
+        "Some jobs pass the threshold.",
+        "The size has a continuous density near the threshold.",
     ],
     expected=Verdict.PROVED,
     formula=slope_terms,

@@ -24,35 +24,60 @@ Symbols.
 
 Argument.
 1. No term of B is negative, and the third is positive.
-2. At lC only q'(x) jumps. It is a factor of A, and does not occur in B.
-3. So with h(lC) between the two values of A / B, the slope is negative just before lC and positive just
-   after.
+2. q and the tail moments E[S^n; L > x] are continuous at lC, since L has a density there. Equation (29), A
+   and B depend on x only through them and q'(x). So equation (29) is continuous at lC.
+3. q'(x) jumps from 1 to 1 / beta. It is a factor of A, and does not occur in B.
+4. A hazard rate is not negative, so if h(lC) lies between the two values of A / B, the earlier one is the
+   smaller. Then the slope is negative just before lC and positive just after.
 
-The machine proves step 1, the effect of q'(x) in step 2, and the two signs of step 3. That the other symbols
-are continuous at lC is left to the reader.
+The machine decides step 1, and the order of the two values in step 4. It proves steps 2 and 3 from the
+library's formulas for q and the tail moments, which it takes to the limit from each side. The author's step
+is from the signs at lC to those near it, and so to a minimum.
 """
 
 from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, equal, less
-from kvproof.proofs.queue.quantum.slope import SLOPE, SLOPE_EXISTS, SlopeTerms
-from kvproof.theory.numbers.systems import Value
+from kvproof.evidence.toolkit import Case, Claim, ForAll, Mutant, Origin, Symbolic, Verdict, equal
+from kvproof.proofs.queue.quantum.slope import SLOPE, SlopeTerms
+from kvproof.proofs.queue.slowdown.service_tails import SERVICE_TAILS
+from kvproof.proofs.queue.support.workloads import SMOOTH_TWO_LEVELS
+from kvproof.theory.numbers.systems import Symbols, Value
+from kvproof.theory.queue.service import Server, server
+from kvproof.theory.queue.tails import abstract_tails
 from kvproof.theory.queue.two_levels import Parts, slope_terms
 
-lam, q, F, beta, d1, mean_S2 = sympy.symbols("lambda q F beta d S_2", positive=True)
-gamma = sympy.Symbol("gamma", nonnegative=True)
-q_prime = sympy.Symbol("s", positive=True)
-u, v = sympy.symbols("u v", positive=True)
+JUMP = "A / B jumps by the factor 1 / beta, while equation (29) is continuous"
+TURN = "h lies above the earlier value of A / B and below the later one"
 
-# As u and v range over the positive numbers, each load ranges over (0, 1).
-_ANY_STABLE_QUEUE = Parts(lam, gamma, q, F, u / (1 + u), v / (1 + v), d1, mean_S2)
+lam, gamma, q, F, rho1, rho, d1, mean_S2 = sympy.symbols("lambda gamma q F rho1 rho d1 S2")
+h, q_prime = sympy.symbols("h s")
+# epsilon is the distance of the threshold from lC.
+lC, beta, epsilon = sympy.symbols("lC beta epsilon", positive=True)
+
+_ANY_QUEUE = Parts(lam, gamma, q, F, rho1, rho, d1, mean_S2)
+_IS_STABLE = (lam > 0, gamma >= 0, q >= 0, F > 0, sympy.Lt(0, rho1), rho1 <= rho, rho < 1, d1 > 0)
+# A point at which a false identity can be refuted.
+_EXAMPLE = {
+    lam: "1/4",
+    gamma: "1/10",
+    q: 2,
+    F: "1/5",
+    rho1: "1/4",
+    rho: "1/2",
+    d1: 1,
+    mean_S2: 5,
+    beta: "1/2",
+}
 
 
-def has_positive_B(formula: SlopeTerms) -> Iterator[Case]:
-    _, B = formula(_ANY_STABLE_QUEUE, q_prime)
-    yield less("0 against B", 0, B)
+def has_the_sign_of_the_ratio(formula: SlopeTerms) -> Iterator[sympy.Basic]:
+    yield formula(_ANY_QUEUE, q_prime)[1] > 0
+    A, B = sympy.symbols("A B")
+    slope = F * (A - B * h)
+    same_sign = sympy.Equivalent(slope > 0, h < A / B) & sympy.Equivalent(slope < 0, h > A / B)
+    yield sympy.Implies(B > 0, same_sign)
 
 
 def _with_B_negated(given: Parts, q_prime: Value) -> tuple[Value, Value]:
@@ -70,24 +95,53 @@ SLOPE_SIGN = Claim(
         "A / B - h. Here equation (29) is the paper's formula for the mean response time with two levels, A "
         "and B are the terms of equation (30), and h is the hazard rate of the size."
     ),
-    assumptions=[SLOPE_EXISTS],
     uses=[SLOPE.id],
     expected=Verdict.PROVED,
     formula=slope_terms,
-    checks=[Symbolic("all parameters", has_positive_B, proves=(WHOLE,))],
+    checks=[ForAll(has_the_sign_of_the_ratio, given=_IS_STABLE)],
     mutants=[Mutant("has the other sign of B", _with_B_negated)],
 )
 
 
+def _any_server() -> Server:
+    symbols = {"size": abstract_tails(), "slowdown_at": lC, "beta": beta}
+    return server(SMOOTH_TWO_LEVELS.queue, Symbols(), symbols)
+
+
+def _ratio(formula: SlopeTerms, x: sympy.Expr) -> sympy.Expr:
+    """The limit of A / B as x comes to lC. The other symbols stand for their values at lC, by step 2."""
+    stretch = _any_server().service_age(x).diff(epsilon) / x.diff(epsilon)
+    A, B = formula(_ANY_QUEUE, stretch.subs(epsilon, 0))
+    return A / B
+
+
 def jumps_at_lC(formula: SlopeTerms) -> Iterator[Case]:
-    A_before, B_before = formula(_ANY_STABLE_QUEUE, 1)
-    A_after, B_after = formula(_ANY_STABLE_QUEUE, 1 / beta)
-    yield equal("B is continuous", B_after, B_before)
-    yield equal("A jumps by 1 / beta", A_after, A_before / beta)
-    # For any positive A and B, h exceeds A / B by some u before lC, and falls short of it by some v after.
-    A, B = sympy.symbols("A B", positive=True)
-    yield less("E[T] falls before lC", A - B * (A / B + u), 0)
-    yield less("E[T] rises after lC", 0, A - B * (A / B - v))
+    parameters = _any_server()
+
+    def ingredients(x: sympy.Expr) -> dict[str, sympy.Expr]:
+        tails = {f"E[S^{n}; L > x]": tail for n, tail in enumerate(parameters.service_tails(x, 2))}
+        return {"q": parameters.service_age(x), **tails}
+
+    at_lC = ingredients(lC)
+    for side, x in (("before", lC - epsilon), ("after", lC + epsilon)):
+        for name, value in ingredients(x).items():
+            # On one side of lC this is a polynomial in epsilon and in the continuous tail moments of L.
+            yield equal(f"{name}, just {side} lC", value.subs(epsilon, 0), at_lC[name])
+    yield equal("A / B, just after lC", _ratio(formula, lC + epsilon), _ratio(formula, lC - epsilon) / beta)
+
+
+def turns_upwards(formula: SlopeTerms) -> sympy.Basic:
+    """R1 and R2 are the values of A / B just before lC and just after it."""
+    earlier, later = sympy.symbols("R1 R2")
+    jump = _ratio(formula, lC + epsilon) / _ratio(formula, lC - epsilon)
+    is_between = (sympy.Min(earlier, later) < h) & (h < sympy.Max(earlier, later))
+    return sympy.Implies(
+        sympy.Eq(later, earlier * jump), sympy.Equivalent(is_between, (earlier < h) & (h < later))
+    )
+
+
+def _divided_by_q_prime(given: Parts, q_prime: Value) -> tuple[Value, Value]:
+    return slope_terms(given, 1 / q_prime)
 
 
 def _with_q_prime_in_B(given: Parts, q_prime: Value) -> tuple[Value, Value]:
@@ -106,14 +160,19 @@ SLOPE_JUMP = Claim(
         "the threshold lC is a strict local minimum of equation (29), the paper's formula for the mean "
         "response time with two levels."
     ),
-    assumptions=[SLOPE_EXISTS, "beta < 1, and the hazard rate is continuous at lC."],
-    uses=[SLOPE_SIGN.id],
+    assumptions=["beta < 1."],
+    uses=[SLOPE_SIGN.id, SERVICE_TAILS.id],
     expected=Verdict.PROVED,
+    parts=[JUMP, TURN],
     formula=slope_terms,
     checks=[
-        Symbolic("every size distribution and all parameters", jumps_at_lC, where=[beta < 1], proves=(WHOLE,))
+        Symbolic("every stable queue", jumps_at_lC, points=[_EXAMPLE], where=_IS_STABLE, proves=(JUMP,)),
+        ForAll(turns_upwards, given=["h >= 0", "beta < 1"], proves=(TURN,)),
     ],
-    mutants=[Mutant("lets B jump as well as A", _with_q_prime_in_B)],
+    mutants=[
+        Mutant("lets B jump as well as A", _with_q_prime_in_B),
+        Mutant("divides A by q'(x)", _divided_by_q_prime),
+    ],
 )
 
 CLAIMS = (SLOPE_SIGN, SLOPE_JUMP)

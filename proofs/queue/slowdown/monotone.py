@@ -8,38 +8,43 @@ Preemption", arXiv:2610.33923v1.
 Symbols.
 - lam: the rate of the Poisson arrivals.
 - L: a job's size, which is the time that it would take at rate 1.
-- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta < 1. A
+- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta <= 1. A
   larger capacity gives a later lC.
 - S = L + (1/beta - 1) max(L - lC, 0): the job's service time (claim queue.slowdown.service-time).
-- u, v, w, epsilon: gaps, of which only epsilon must be positive.
+- lC2, beta2: the same two parameters on a better server, so lC2 >= lC and beta2 >= beta.
 
 Argument. Both factors of the second term of S are non-negative. The first falls with beta, and the second
-with lC. The machine proves both inequalities for L before, between and beyond the two slowdown ages. The step
-from each job to the mean is left to the reader.
+with lC. The base load is a weighted mean of the jobs' service times, so it falls with them.
+
+The machine decides the inequality for every job. It also proves that a load which does not rise still does
+not when jobs of one more size join it. The step to every distribution is the author's.
 """
 
 from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, at_most
+from kvproof.evidence.toolkit import Case, Claim, ForAll, Mutant, Origin, Symbolic, Verdict, at_most
 from kvproof.proofs.queue.slowdown.service_time import SERVICE_TIME, ServiceTime, service_time
 
-u, v, w = sympy.symbols("u v w", nonnegative=True)
-epsilon = sympy.Symbol("epsilon", positive=True)
+EACH_JOB = "no job is lengthened"
+LOAD = "so the base load does not rise"
+
+L, lC, lC2, beta, beta2 = sympy.symbols("L lC lC2 beta beta2", real=True)
+# The arrival rate of the jobs of size L, and the fall in the load of all other jobs.
+lam, other_fall = sympy.symbols("lambda u", nonnegative=True)
+
+_A_BETTER_SERVER = (sympy.Le(0, lC), lC <= lC2, sympy.Lt(0, beta), beta <= beta2, beta2 <= 1)
+_EXAMPLE = {L: 3, lC: 1, lC2: 1, beta: "1/2", beta2: "3/4", lam: "1/10", other_fall: 0}
 
 
-def lengthens_no_job(S: ServiceTime) -> Iterator[Case]:
-    beta = 1 / (1 + w)
-    smaller_beta = 1 / (1 + w + epsilon)
-    for name, L, lC, delay in (
-        ("L <= lC", u, u + v, epsilon),
-        ("L is between the old and the new lC", u + v, u, v + epsilon),
-        ("L is the new lC", u + epsilon, u, epsilon),
-        ("L is beyond the new lC", u + v + epsilon, u, v),
-    ):
-        yield at_most(f"a larger capacity, {name}", S(L, lC + delay, beta), S(L, lC, beta))
-        yield at_most(f"a larger beta, {name}", S(L, lC, beta), S(L, lC, smaller_beta))
+def lengthens_no_job(S: ServiceTime) -> sympy.Basic:
+    return S(L, lC2, beta2) <= S(L, lC, beta)
+
+
+def raises_no_load(S: ServiceTime) -> Iterator[Case]:
+    fall = other_fall + lam * (S(L, lC, beta) - S(L, lC2, beta2))
+    yield at_most("0 against the fall in the load", 0, fall)
 
 
 MONOTONE = Claim(
@@ -53,8 +58,18 @@ MONOTONE = Claim(
     ),
     uses=[SERVICE_TIME.id],
     expected=Verdict.PROVED,
+    parts=[EACH_JOB, LOAD],
     formula=service_time,
-    checks=[Symbolic("every size, slowdown age and beta", lengthens_no_job, proves=(WHOLE,))],
+    checks=[
+        ForAll(lengthens_no_job, given=[L >= 0, *_A_BETTER_SERVER], proves=(EACH_JOB,)),
+        Symbolic(
+            "every size distribution, one size at a time",
+            raises_no_load,
+            points=[_EXAMPLE],
+            where=_A_BETTER_SERVER,
+            proves=(LOAD,),
+        ),
+    ],
     mutants=[Mutant("has beta for 1 / beta", lambda L, lC, beta: service_time(L, lC, 1 / beta))],
 )
 

@@ -9,7 +9,7 @@ Preemption", arXiv:2610.33923v1, which uses this formula for its Figure 2.
 
 Symbols.
 - lam: the rate of the Poisson arrivals.
-- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta < 1.
+- lC, beta: the work after which a job's memory is full, and its rate from then on, with 0 < beta <= 1.
 - S: a job's service time, which includes its slowdown but no resume cost.
 - T: a job's response time, from its arrival to its end.
 
@@ -37,6 +37,7 @@ from kvproof.evidence.toolkit import (
 )
 from kvproof.proofs.queue.classical import POLLACZEK_KHINCHINE
 from kvproof.proofs.queue.slowdown.service_tails import SERVICE_TAILS
+from kvproof.proofs.queue.support.assumptions import FINITE_SQUARE, STABLE
 from kvproof.proofs.queue.support.workloads import SMOOTH_FCFS
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Floats, Symbols, Value
@@ -53,9 +54,13 @@ def one_level_mean(parameters: Server) -> Value:
     return mean[0]
 
 
-def is_pollaczek_khinchine(formula: Callable[[Server], Value]) -> Iterator[Case]:
+def _any_queue() -> Server:
     symbols = {"size": abstract_tails(), "arrival_rate": lam, "slowdown_at": lC, "beta": beta}
-    parameters = server(SMOOTH_FCFS.queue, Symbols(), symbols)
+    return server(SMOOTH_FCFS.queue, Symbols(), symbols)
+
+
+def is_pollaczek_khinchine(formula: Callable[[Server], Value]) -> Iterator[Case]:
+    parameters = _any_queue()
     mean_S = parameters.service_moment(1)
     square_S = parameters.service_moment(2)
     yield equal("E[T]", formula(parameters), mean_S + lam * square_S / (2 * (1 - lam * mean_S)))
@@ -89,12 +94,18 @@ FCFS_RESPONSE = Claim(
         "With one level, the library's formula is the mean response time under FCFS, E[T] = E[S] + lam "
         "E[S^2] / (2 (1 - lam E[S])). Here lam is the arrival rate, and S is a job's service time."
     ),
-    assumptions=["The queue is stable.", "E[S^2] is finite."],
+    assumptions=[STABLE, FINITE_SQUARE],
     uses=[POLLACZEK_KHINCHINE.id, SERVICE_TAILS.id],
     expected=Verdict.PROVED,
     formula=one_level_mean,
     checks=[
-        Symbolic("every size distribution", is_pollaczek_khinchine, points=[_example()], proves=(WHOLE,)),
+        Symbolic(
+            "every stable queue",
+            is_pollaczek_khinchine,
+            points=[_example()],
+            where=[lam * _any_queue().service_moment(1) < 1],
+            proves=(WHOLE,),
+        ),
         Simulation(SMOOTH_FCFS.name, SMOOTH_FCFS.sample, matches_the_simulation),
     ],
     mutants=[Mutant("ignores the slowdown", lambda parameters: one_level_mean(replace(parameters, lC=None)))],

@@ -1,4 +1,8 @@
-"""Induction on the number of levels k."""
+"""Inductions on the number of levels k, whose base and step an author forms.
+
+They serve where the provers' own induction does not: where a summand holds k, or where the step needs the
+thresholds to rise. A claim that rests on one has the basis `argued`.
+"""
 
 from collections.abc import Callable, Iterator
 

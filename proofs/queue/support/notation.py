@@ -9,7 +9,7 @@ import sympy
 
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
-from kvproof.proofs.support.sums import Index, total
+from kvproof.proofs.support.sums import Index, Summation, total
 from kvproof.theory.numbers.systems import Arithmetic, Floats, Value
 from kvproof.theory.queue.service import server
 
@@ -21,6 +21,8 @@ class MlptSystem:
     t(r) is the r-th threshold, in service time, and c(r) the cost of resuming a job that was stopped there.
     tail(n, r) is E[S^n; S > t(r)], where S is a job's service time. By convention t(0) = c(0) = 0 and
     tail(0, 0) = 1. A level that is a symbol other than k stands for a level before the last.
+
+    `total` is the form that a sum takes if its limit is a symbol.
     """
 
     lam: Value
@@ -28,6 +30,7 @@ class MlptSystem:
     t: Callable[[Index], Value]
     c: Callable[[Index], Value]
     tail: Callable[[int, Index], Value]
+    total: Summation = total
 
     def F(self, r: Index) -> Value:
         """P(S > t(r))."""
@@ -42,8 +45,8 @@ class MlptSystem:
     ) -> Value:
         """The sum of term(r), by default over all levels. Level k is added alone, since its term differs."""
         if last is None or last == self.k:
-            return total(term, first, self.k - 1) + term(self.k)
-        return total(term, first, last)
+            return self.total(term, first, self.k - 1) + term(self.k)
+        return self.total(term, first, last)
 
 
 # A formula for the whole queue, and one for each of its levels.
@@ -83,16 +86,21 @@ passes = sympy.Function("passes")
 _threshold = sympy.Function("t")
 _cost = sympy.Function("c")
 _tails = sympy.symbols("F M_1 M_2", cls=sympy.Function)
+_positive_share = sympy.Function("F", positive=True)
 
 
-def general_system(levels: Index) -> MlptSystem:
-    """Any size distribution, thresholds and costs, as unknown functions. `levels` may be a symbol."""
+def general_system(levels: Index, is_reached: bool = False) -> MlptSystem:
+    """Any size distribution, thresholds and costs, as unknown functions. `levels` may be a symbol.
+
+    With `is_reached`, some jobs reach every level, so a formula may divide by F(r).
+    """
+    tails = (_positive_share, *_tails[1:]) if is_reached else _tails
     return MlptSystem(
         lam=lam,
         k=levels,
         t=lambda r: sympy.S.Zero if r == 0 else _threshold(r),
         c=lambda r: sympy.S.Zero if r == 0 else _cost(r),
-        tail=lambda n, r: sympy.S.One if n == 0 and r == 0 else _tails[n](r),
+        tail=lambda n, r: sympy.S.One if n == 0 and r == 0 else tails[n](r),
     )
 
 
@@ -107,6 +115,7 @@ def _example() -> dict[sympy.Basic, object]:
         _threshold: sympy.Lambda(r, age),
         _cost: sympy.Lambda(r, age / 5),
         _tails[0]: sympy.Lambda(r, survival),
+        _positive_share: sympy.Lambda(r, survival),
         _tails[1]: sympy.Lambda(r, (age + 2) * survival),
         _tails[2]: sympy.Lambda(r, (age**2 + 4 * age + 8) * survival),
         S: 40,

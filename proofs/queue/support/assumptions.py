@@ -1,0 +1,12 @@
+"""The assumptions that several claims about the queue share.
+
+A claim shows those of its premises too, and repeats are merged by their text. So each fact is one sentence,
+which is worded here.
+"""
+
+STABLE = "The queue is stable."
+FINITE_LEVELS = "The number of levels k is finite."
+FINITE_MEAN = "The service time has a finite mean."
+FINITE_SQUARE = "The service time has a finite second moment."
+MEMORY_IS_AGE = "A job of age a holds the memory g(a) = a."
+SERVICE_CLOCK = "The clock for thresholds and memory counts service time, not work."
