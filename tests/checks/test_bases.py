@@ -143,6 +143,14 @@ def test_two_missing_values_do_not_agree():
     assert (result.verdict, "None" in result.scope) == ("undecided", True)
 
 
+@pytest.mark.parametrize(
+    ("check", "right", "verdict"),
+    [(Exact, 2, "undecided"), (Observed, None, "undecided"), (Observed, 2, "refuted")],
+)
+def test_a_missing_value_refutes_only_as_an_observation(check, right, verdict):
+    assert judged(1, check("a run", lambda f: equal("", (f, None), (1, right)))).verdict == verdict
+
+
 @pytest.mark.parametrize("points", [[], [{rho: 1}]])
 def test_an_identity_with_one_side_undefined_is_not_proved(points):
     right = 1 / (1 + rho + rho**2 + rho**3)

@@ -42,18 +42,20 @@ def is_exact(value: object) -> bool:
 
 def decide(case: Case, left: Any, right: Any) -> Finding:
     """Compares plain values. Between sets, less means a subset."""
-    if _holds_none(left) or _holds_none(right):
-        return (
-            Outcome.UNDECIDED,
-            f"{case.label}: a side is None, which is no value, as when a solution has no `exact` mean; "
-            "to state that something is missing, compare `x is None` with True",
-        )
     ordered = all(isinstance(side, numbers.Real | frozenset) for side in (left, right))
     if case.relation != "==" and not ordered:
         raise TypeError(f"{case.label}: only numbers and sets have an order")
     if _RELATIONS[case.relation](left, right):
-        return Outcome.AGREES, ""
+        return _missing(case) if _holds_none(left) else (Outcome.AGREES, "")
     return Outcome.REFUTES, case.witness(_plain(left), _plain(right))
+
+
+def _missing(case: Case) -> Finding:
+    return (
+        Outcome.UNDECIDED,
+        f"{case.label}: a side is None, which is no value, as when a solution has no `exact` mean; "
+        "to state that something is missing, compare `x is None` with True",
+    )
 
 
 def _holds_none(value: object) -> bool:
@@ -85,7 +87,10 @@ class Exact(Check):
 
     @staticmethod
     def _decide(case: Case) -> Finding:
-        return decide(case, exact(case.left), exact(case.right))
+        left = exact(case.left)
+        right = exact(case.right)
+        # That a simulator saw no period is an observation. That a solver gave no fraction refutes nothing.
+        return _missing(case) if _holds_none((left, right)) else decide(case, left, right)
 
 
 @dataclass(frozen=True)

@@ -37,13 +37,14 @@ class ForAll(Check):
         goal: Callable[[Formula], Statements],
         given: Statements = (),
         *,
-        proves: tuple[str, ...] = (WHOLE,),
+        proves: tuple[str, ...] | str = WHOLE,
     ) -> None:
         if isinstance(goal, sympy.Basic) or not callable(goal):
             raise InputError(
                 f"`goal` must be a function of the formula, such as lambda f: f > 1, not {kind_of(goal)}."
             )
-        super().__init__("all values that meet its hypotheses", proves=proves)
+        parts = (proves,) if isinstance(proves, str) else proves
+        super().__init__("all values that meet its hypotheses", proves=parts)
         vars(self).update(goal=goal, given=tuple(statements(given, "`given`")))
 
     def run(self, formula: object, run: RunContext) -> Evidence:
