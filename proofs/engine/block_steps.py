@@ -6,30 +6,38 @@
 
 The result is S(q, r) = (q + 1) (q B + 2 r) / 2, which the library has as `blocks_up_to`.
 
-The proof is by induction on the length. The empty sum is S(0, 0) = 0. While r < B, one more token lies in
-block q + 1, and so adds q + 1. At r = B the length is that of (q + 1, 0), so the two values must be equal.
-The machine checks these three identities for all q, r and B.
+The machine decides two formulas.
+1. For every length n, the sum up to n is S(q, r) at q = ceil(n / B) - 1 and r = n - q B. The proof is by
+   induction on n. This r is always positive, so the hypothesis that says so excludes no length. It is stated
+   because the prover needs to see that r is a whole number above 0.
+2. S(q, B) = S(q + 1, 0). A length that fills its last block can be written in these two ways, and every other
+   length in just one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Origin, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import Claim, ForAll, Mutant, Origin, Verdict, equal
+from kvproof.proofs.batching.support.lemmas import Lemmas, summed
 from kvproof.proofs.engine.support.wording import DERIVED
 from kvproof.theory.engine.bounds import blocks_up_to
 
-q, r = sympy.symbols("q r", integer=True, nonnegative=True)
+n = sympy.Symbol("n", integer=True, nonnegative=True)
+q = sympy.Symbol("q", integer=True)
 B = sympy.Symbol("B", integer=True, positive=True)
+
+EARLIER_BLOCKS = sympy.ceiling(n / B) - 1
+IN_LAST_BLOCK = n - B * EARLIER_BLOCKS
 
 # S as a function of q, r and B.
 BlockSum = Callable[[sympy.Expr, sympy.Expr, sympy.Expr], sympy.Expr]
 
 
-def by_induction(S: BlockSum) -> Iterator[Case]:
-    yield equal("no tokens", S(0, 0, B), 0)
-    yield equal("one more token, in block q + 1", S(q, r + 1, B) - S(q, r, B), q + 1)
-    yield equal("a full block", S(q, B, B), S(q + 1, 0, B))
+def sums_the_blocks(S: BlockSum) -> Lemmas:
+    blocks = summed(lambda t: sympy.ceiling(t / B), 1, n, index="t")
+    yield equal("the blocks of each length against S", blocks, S(EARLIER_BLOCKS, IN_LAST_BLOCK, B))
+    yield equal("a full block against an empty next one", S(q, B, B), S(q + 1, 0, B))
 
 
 BLOCK_STEPS = Claim(
@@ -42,7 +50,7 @@ BLOCK_STEPS = Claim(
     ),
     expected=Verdict.PROVED,
     formula=blocks_up_to,
-    checks=[Symbolic("every block size and length, by induction", by_induction, proves=(WHOLE,))],
+    checks=[ForAll(sums_the_blocks, given=[IN_LAST_BLOCK > 0])],
     mutants=[
         Mutant("leaves out the last, partly filled block", lambda q, r, B: blocks_up_to(q, 0, B) + q * r)
     ],

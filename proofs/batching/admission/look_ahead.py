@@ -137,7 +137,7 @@ LOOK_AHEAD = Claim(
     parts=(INVARIANT, FROM_EMPTY),
     formula=safe_admission,
     checks=[
-        ForAll(keeps_the_invariant, proves=INVARIANT),
+        ForAll(keeps_the_invariant, proves=(INVARIANT,)),
         Symbolic(
             "every workload, from the invariant and the admissions of one class",
             admits_one_cohort,

@@ -20,12 +20,13 @@ Argument.
    gives the throughput.
 2. A request at stage (j + 1) g - 1 holds g times what one with the input l0 / g holds at stage j.
 3. Every class completes at one of the occupied stages, so nothing completes between two pulses. In that time
-   the youngest cohort gives up just what the others grow by (see `support/eviction.py`), and ends with the
-   mass y.
+   the youngest cohort gives up just what the others grow by (see `support/eviction.py`).
+4. After g steps each older cohort has moved up g stages. They leave the room for just the mass y at stage
+   g - 1, so the state has returned.
 
-The machine checks one class's tokens in step 1 by induction on n, step 2, and the lemma in step 3, with
-symbols. The sum over the classes and the youngest cohort's final mass are left to the reader. It also runs
-the pulse of four workloads in the simulator.
+The machine decides one class's tokens in steps 1 and 4, by induction on n. It checks step 2 and the lemma in
+step 3, with symbols. The sum over the classes and the induction over the g steps are left to the reader. It
+also runs the pulse of four workloads in the simulator.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,12 +34,22 @@ from fractions import Fraction
 
 import sympy
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    ForAll,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+)
 from kvproof.model.batching import BatchServer, Workload, of_classes
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.eviction import youngest_absorbs_growth
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import Lemmas, summed
 from kvproof.proofs.batching.support.runs import until_periodic
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, Masses, mix
@@ -46,23 +57,36 @@ from kvproof.theory.batching.formulas import token_steps, tokens
 from kvproof.theory.numbers.systems import Value
 
 l0 = sympy.Symbol("l_0", nonnegative=True)
-g = sympy.Symbol("g", integer=True, positive=True)
+g, n = sympy.symbols("g n", integer=True, positive=True)
 j = sympy.Symbol("j", integer=True, nonnegative=True)
+
+TOKENS = "the tokens that a class holds in the pulse, and g steps later"
+CYCLE = "the pulse is a cycle, and is the equilibrium of the scaled workload"
 
 # C, from a class's input length, its decode length and g.
 TokenSteps = Callable[[Value, Value, Value], Value]
 
 
-def repeats_every_g_steps(C: TokenSteps) -> Iterator[Case]:
+def holds_the_same_tokens(C: TokenSteps) -> Lemmas:
+    """Each side is for a unit of the class's mass in a cohort."""
+    in_the_pulse = C(l0, n * g, g) / g
     # Step 1.
-    yield from sums_to(
-        "the memory of a pulse", lambda n: C(l0, n * g, g) / g, lambda i: tokens(l0, (i + 1) * g - 1)
-    )
+    held = summed(lambda i: tokens(l0, i * g - 1), 1, n, index="i")
+    yield equal("the tokens of the cohorts against C / g", held, in_the_pulse)
+    # Step 4. The oldest cohort has completed.
+    moved_up = summed(lambda i: tokens(l0, (i * g - 1) + g), 1, n - 1, index="i")
+    yield equal("the room left against the tokens at stage g - 1", in_the_pulse - moved_up, tokens(l0, g - 1))
+
+
+def repeats_every_g_steps(C: TokenSteps) -> Iterator[Case]:
     # Step 2.
     yield equal(
         "the tokens at a stage of the pulse against g times those in the scaled workload",
         tokens(l0, (j + 1) * g - 1),
         g * tokens(l0 / g, j),
+    )
+    yield equal(
+        "C against g^2 times that of the scaled class", C(l0, n * g, g), g**2 * token_steps(l0 / g, n)
     )
     # Step 3.
     yield from youngest_absorbs_growth()
@@ -97,9 +121,11 @@ PULSE = Claim(
     ),
     uses=[COHORT_FORM.id],
     expected=Verdict.PROVED,
+    parts=(TOKENS, CYCLE),
     formula=token_steps,
     checks=[
-        Symbolic("every workload, by induction on each length", repeats_every_g_steps, proves=(WHOLE,)),
+        ForAll(holds_the_same_tokens, proves=(TOKENS,)),
+        Symbolic("every workload, from one class and one step", repeats_every_g_steps, proves=(CYCLE,)),
         Observed("four workloads", repeats_in_the_simulator),
     ],
     mutants=[Mutant("has g = 1, as the equilibrium does", lambda l0, length, g: token_steps(l0, length))],

@@ -14,6 +14,9 @@ Symbols.
   hold.
 - n: the gap of any one cohort.
 - w = 1 / (l0 + L).
+- first, last, k: the spread of the ratios at some time and k rounds later. A spread is the greatest ratio
+  less the least.
+- b: the part of the spread that is lost in one round backward.
 
 Argument. Cohorts can be lost but not regained (claim batching.cycles.support-shrinks), so only finitely many
 are lost. Consider a time in which none is.
@@ -22,26 +25,28 @@ are lost. Consider a time in which none is.
 2. Go back over a whole round of completions. The first of these averages holds the newest ratio, and each
    later one holds that average. So each ratio is an average that gives the newest one a weight of at least
    w^2.
-3. By Doeblin's contraction, the spread of the ratios shrinks geometrically backward in time. So forward it
-   grows geometrically, unless it is 0.
-4. The memory bounds the spread. So either the ratios are equal, which is an orbit of the family, or a cohort
-   is lost in finite time.
+3. By Doeblin's contraction, a round backward takes at least the part b = w^2 off the spread. So
+   first <= (1 - b)^k last <= last / (1 + k b).
+4. No ratio is above M, the memory. So last <= M, and k < M / (b first) unless first is 0. Hence either the
+   ratios are equal, which is an orbit of the family, or a cohort is lost in finite time.
 
-The machine checks step 1 and the bound w^2 of step 2, with symbols. It quotes Doeblin's contraction, and
-leaves the rest of steps 2 to 4 to the reader. In the simulator, it checks that 150 starts end exactly on the
-family, and checks step 1 near every orbit with L = 2 to 7.
+The machine checks step 1 with symbols. It decides the bound of step 2 for one cohort, the last inequality of
+step 3 by induction on k, and the bound on k in step 4. It quotes Doeblin's contraction. That a round composes
+as step 2 says, and that the losses end, is left to the reader. In the simulator, it checks that 150 starts
+end exactly on the family, and checks step 1 near every orbit with L = 2 to 7.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 
 import sympy
 
 from kvproof.batch.orbits import Cycles
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -49,11 +54,13 @@ from kvproof.evidence.toolkit import (
     Verdict,
     at_most,
     equal,
+    less,
 )
 from kvproof.proofs.batching.classical import DOEBLIN
 from kvproof.proofs.batching.cycles.empty_labels import EMPTY_LABELS
 from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import PAPER
+from kvproof.proofs.batching.support.lemmas import Lemmas, whenever
 from kvproof.proofs.batching.support.orbits import INPUT, final_gaps, nudged, one_class_server
 from kvproof.proofs.batching.support.runs import history
 from kvproof.proofs.batching.support.workloads import full_starts
@@ -66,7 +73,8 @@ g, n = sympy.symbols("g n", integer=True, positive=True)
 m = sympy.Symbol("m", integer=True, nonnegative=True)
 U = sympy.Symbol("U")
 
-AverageWeights = Callable[[Value, Value, Value], tuple[Value, Value]]
+AVERAGES = "each ratio is an average of later ones, and every start reaches the family"
+TERMINATES = "a spread that is not 0 lasts for a bounded number of rounds"
 
 
 def average_weights(l0: Value, L: Value, gap: Value) -> tuple[Value, Value]:
@@ -74,14 +82,27 @@ def average_weights(l0: Value, L: Value, gap: Value) -> tuple[Value, Value]:
     return (l0 + gap) / (l0 + L), 1 / (l0 + L)
 
 
-def averages_backward(weights_of: AverageWeights) -> Iterator[Case]:
+def shrinkage(l0: Value, L: Value) -> Value:
+    """The number b."""
+    return 1 / (l0 + L) ** 2
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """The weights of one average, and the part of the spread that a round of them removes."""
+
+    weights: Callable[[Value, Value, Value], tuple[Value, Value]] = average_weights
+    shrinkage: Callable[[Value, Value], Value] = shrinkage
+
+
+def averages_backward(averaging: Averaging) -> Iterator[Case]:
     L = g + m
     w = 1 / (l0 + L)
     # Step 1. After g steps each older request has grown by g tokens, and the new cohort fills what is left.
     memory = x * g * tokens(l0, L - 1) + U
     new_mass = (memory - U - g * (m * y)) / tokens(l0, g - 1)
     new_ratio = new_mass / g
-    new_weight, other_weight = weights_of(l0, L, g)
+    new_weight, other_weight = averaging.weights(l0, L, g)
     yield equal(
         "the average of the next ratios against the old ratio",
         new_weight * new_ratio + other_weight * m * y,
@@ -90,13 +111,26 @@ def averages_backward(weights_of: AverageWeights) -> Iterator[Case]:
     yield equal("the sum of the weights against 1", new_weight + other_weight * m, 1)
     yield at_most("1 / (l0 + L) against the new cohort's weight", w, new_weight)
     yield at_most("1 / (l0 + L) against another cohort's weight", w, other_weight)
+
+
+def bounds_the_rounds(averaging: Averaging) -> Lemmas:
+    L = sympy.Symbol("L", integer=True, positive=True)
+    k = sympy.Symbol("k", integer=True, nonnegative=True)
+    M, b, first, last = sympy.symbols("M b first last", positive=True)
     # Step 2.
+    new_weight, other_weight = averaging.weights(l0, L, g)
+    over_a_round = other_weight * n * new_weight
     yield at_most(
-        "1 / (l0 + L)^2 against the newest ratio's weight over a round", w**2, other_weight * n * new_weight
+        "b against the newest ratio's weight over a round", averaging.shrinkage(l0, L), over_a_round
     )
+    # Step 3.
+    yield whenever(b <= 1, at_most("(1 - b)^k against its bound", (1 - b) ** k, 1 / (1 + k * b)))
+    # Step 4.
+    has_lasted = (first <= last / (1 + k * b)) & (last <= M)
+    yield whenever(has_lasted, less("the number of rounds against its bound", k, M / (b * first)))
 
 
-def holds_in_the_simulator(weights_of: AverageWeights) -> Iterator[Case]:
+def holds_in_the_simulator(averaging: Averaging) -> Iterator[Case]:
     for length in range(2, 8):
         server = one_class_server(length)
         for start in full_starts(server.workload, 25):
@@ -109,7 +143,7 @@ def holds_in_the_simulator(weights_of: AverageWeights) -> Iterator[Case]:
         for orbit in Cycles(server):
             start = nudged(orbit.state, length - 1, Fraction(1, 100))
             gap = orbit.gaps[-1]
-            new_weight, other_weight = weights_of(INPUT, length, gap)
+            new_weight, other_weight = averaging.weights(INPUT, length, gap)
             (after,) = history(server, start, gap)[-1].state
             yield equal(
                 f"the average of the next ratios against the old ratio, near the gaps {orbit.gaps}",
@@ -129,12 +163,18 @@ CONVERGENCE = Claim(
     ),
     uses=[FAMILY.id, EMPTY_LABELS.id, DOEBLIN.id],
     expected=Verdict.PROVED,
-    formula=average_weights,
+    parts=(AVERAGES, TERMINATES),
+    formula=Averaging(),
     checks=[
-        Symbolic("every l0, L and start", averages_backward, proves=(WHOLE,)),
+        Symbolic("every l0, L and start, from one completion", averages_backward, proves=(AVERAGES,)),
+        ForAll(bounds_the_rounds, proves=(TERMINATES,)),
         Observed("150 starts with L = 2 to 7", holds_in_the_simulator),
     ],
     mutants=[
-        Mutant("leaves the input out of the weights", lambda l0, L, gap: average_weights(0 * l0, L, gap))
+        Mutant(
+            "leaves the input out of the weights",
+            Averaging(weights=lambda l0, L, gap: average_weights(0 * l0, L, gap)),
+        ),
+        Mutant("takes the part w off the spread in a round", Averaging(shrinkage=lambda l0, L: 1 / (l0 + L))),
     ],
 )

@@ -104,7 +104,7 @@ EMPTY_LABELS = Claim(
     expected=Verdict.PROVED,
     formula=freed_memory,
     checks=[
-        Symbolic("every l0, L and state", admits_nothing, proves=(WHOLE,)),
+        Symbolic("every l0, L and state, from one step", admits_nothing, proves=(WHOLE,)),
         Observed("36 starts with L = 2 to 7", holds_in_the_simulator),
     ],
     mutants=[

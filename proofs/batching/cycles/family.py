@@ -15,17 +15,18 @@ Symbols.
 - g_h: positive whole numbers, the distances between the m cohorts. A cohort is what was admitted in one step.
 - S_h = g_1 + ... + g_h. So the oldest cohort is at the last stage, and is about to complete.
 - Q: the sum of the squared gaps.
-- g: the gap that is added in step 1, and g_m in step 2.
+- g: in step 2, the last gap g_m.
 
 Argument.
-1. By induction on m, sum_h g_h S_h = (L^2 + Q) / 2. So the state holds c (l0 L + (L^2 + Q) / 2) = M tokens.
+1. The state holds c sum_h g_h (l0 + S_h) tokens, which is M.
 2. The oldest cohort completes and a new one enters. Until the next completion is due, the new one gives up
    just what the others grow by (see `support/eviction.py`). After g_m steps it has the mass c g_m.
 3. So the state is again of this kind, with its gaps rotated, and c L has completed after L steps.
 4. The state is determined by its pattern of occupied stages, so it has the same period as the pattern.
 
-The machine checks the induction step and the equation of step 1, that c is positive, and step 2, with
-symbols. Steps 3 and 4 are left to the reader. It also runs every orbit with L <= 9 in the simulator.
+The machine decides step 1 for any number of gaps, by induction on m. It checks that c is positive, and the
+lemma and the final mass of step 2, with symbols. The rotation and its repetition in step 3, and the period in
+step 4, are left to the reader. It also runs every orbit with L <= 9 in the simulator.
 """
 
 from collections.abc import Callable, Iterator
@@ -34,9 +35,9 @@ import sympy
 from sympy import Expr
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -48,39 +49,47 @@ from kvproof.evidence.toolkit import (
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.eviction import youngest_absorbs_growth
+from kvproof.proofs.batching.support.lemmas import summed
 from kvproof.proofs.batching.support.orbits import INPUT, run_from_orbit, squared_gaps
 from kvproof.proofs.batching.support.workloads import MEMORY
 from kvproof.theory.batching.cycles import cycle, patterns
-from kvproof.theory.batching.formulas import cycle_throughput
+from kvproof.theory.batching.formulas import cycle_throughput, tokens
 from kvproof.theory.numbers.systems import Value
 
 l0 = sympy.Symbol("l_0", nonnegative=True)
 M, Q = sympy.symbols("M Q", positive=True)
-L, g = sympy.symbols("L g", integer=True, positive=True)
+L, g, m = sympy.symbols("L g m", integer=True, positive=True)
+gap = sympy.Function("g", positive=True)
+
+FULL = "the state fills the memory"
+PERIODIC = "the state is periodic, with that throughput and period"
 
 # c, from l0, M, L and Q.
 Throughput = Callable[[Value, Value, Value, Value], Value]
 
 
-def moment(L: Expr, Q: Expr) -> Expr:
-    """The sum of g_h S_h."""
-    return (L**2 + Q) / 2
+def fills_the_memory(throughput: Throughput) -> Case:
+    """Step 1, with both sides divided by c."""
+
+    def held_by_cohort(h: Expr) -> Expr:
+        stage = summed(gap, 1, h, index="i") - 1
+        return gap(h) * tokens(l0, stage)
+
+    length = summed(gap, 1, m, index="h")
+    squares = summed(lambda h: gap(h) ** 2, 1, m, index="h")
+    held = summed(held_by_cohort, 1, m, index="h")
+    return equal("the tokens held against M, each over c", held, M / throughput(l0, M, length, squares))
 
 
 def rotates_its_gaps(throughput: Throughput) -> Iterator[Case]:
-    # Step 1.
-    yield equal(
-        "the increase in sum g_h S_h against its next term",
-        moment(L + g, Q + g**2) - moment(L, Q),
-        g * (L + g),
-    )
+    """Step 2. The older cohorts keep their masses, so their tokens follow from the rotated gaps."""
     c = throughput(l0, M, L, Q)
-    yield equal("the tokens that the state holds against M", c * (l0 * L + moment(L, Q)), M)
-    # Step 2. The other cohorts have the mass c (L - g), and each of their requests grows by g tokens.
-    held_by_others = M - c * g * (l0 + L) + g * c * (L - g)
-    yield equal("the new cohort's mass after g steps against c g", (M - held_by_others) / (l0 + g), c * g)
     yield less("0 against c", 0, c)
     yield from youngest_absorbs_growth()
+    # Rotation changes neither L nor Q. So by step 1, all the rotated gaps hold this much for each unit of c.
+    held_by_all = l0 * L + (L**2 + Q) / 2
+    room = M - c * (held_by_all - g * tokens(l0, g - 1))
+    yield equal("the new cohort's mass after g steps against c g", room / tokens(l0, g - 1), c * g)
 
 
 def matches_the_simulator(throughput: Throughput) -> Iterator[Case]:
@@ -107,10 +116,15 @@ FAMILY = Claim(
     ),
     uses=[COHORT_FORM.id],
     expected=Verdict.PROVED,
+    parts=(FULL, PERIODIC),
     formula=cycle_throughput,
     checks=[
+        ForAll(fills_the_memory, proves=(FULL,)),
         Symbolic(
-            "every l0, L and set of gaps", rotates_its_gaps, points=[{L: 5, Q: 13, g: 2}], proves=(WHOLE,)
+            "every l0, L and set of gaps, from one completion",
+            rotates_its_gaps,
+            points=[{L: 5, Q: 13, g: 2}],
+            proves=(PERIODIC,),
         ),
         Observed("every pattern with L <= 9", matches_the_simulator),
     ],

@@ -9,17 +9,21 @@ Symbols.
 - l0, L, M: the input length, the decode length and the memory.
 - m: the number of a cycle's cohorts. Its gaps are the m distances between them, and sum to L.
 - Q: the sum of the squared gaps. The throughput is 2 M / (2 l0 L + L^2 + Q) (claim batching.cycles.family).
-- n, n + 2 + d: two gaps, of which the second is larger by at least 2.
-- n, g: in step 2, the two parts into which a gap is split.
-- j, u: the sum of the other gaps, and the sum of their squares.
+- a, b: two gaps.
+- u: the sum of the squares of the other gaps.
+- epsilon: any positive number.
+- q: the whole part of L / m. Even gaps are all q or q + 1.
 
 Argument.
-1. Moving a stage from one gap to another that is at least 2 smaller lowers Q, and so raises the throughput.
-   Repeating this move ends at even gaps, and repeating its reverse ends at (1, .., 1, L - m + 1).
-2. Splitting a gap also lowers Q, and every pattern comes from the single gap L by splitting.
+1. The throughput rises as Q falls.
+2. Each gap has (a - q) (a - q - 1) >= 0, with equality just at q and q + 1. Summing over the gaps gives
+   Q >= (2 q + 1) L - q (q + 1) m, which even gaps attain.
+3. Replacing two gaps a, b >= 2 by 1 and a + b - 1 raises Q. Repeating this ends at (1, .., 1, L - m + 1).
+4. Joining two gaps raises Q too, and repeating that ends at the single gap L.
 
-The machine checks that both moves raise the throughput, with symbols. Where the repetitions end is left to
-the reader. It also ranks every cycle with L = 9 in the simulator.
+The machine decides that the moves of steps 3 and 4 lower the library's throughput. It checks step 1, and the
+inequality of step 2 for one gap. The sum over the gaps, that even gaps attain the bound, and where the
+repetitions end, are left to the reader. It also ranks every cycle with L = 9 in the simulator.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,9 +32,9 @@ import sympy
 from sympy import Expr
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -42,6 +46,7 @@ from kvproof.evidence.toolkit import (
 )
 from kvproof.proofs.batching.cycles.family import FAMILY
 from kvproof.proofs.batching.support.credits import DERIVED
+from kvproof.proofs.batching.support.lemmas import Lemmas, whenever
 from kvproof.proofs.batching.support.orbits import INPUT, run_from_orbit, squared_gaps
 from kvproof.proofs.batching.support.workloads import MEMORY
 from kvproof.theory.batching.cycles import patterns
@@ -50,29 +55,40 @@ from kvproof.theory.numbers.systems import Value
 
 l0, u = sympy.symbols("l_0 u", nonnegative=True)
 M = sympy.Symbol("M", positive=True)
-L, n, g = sympy.symbols("L n g", integer=True, positive=True)
-j, d = sympy.symbols("j d", integer=True, nonnegative=True)
+Q, epsilon = sympy.symbols("Q epsilon", positive=True)
+L, a, b, q = sympy.symbols("L a b q", integer=True, positive=True)
+
+MOVES = "the throughput falls when two gaps are joined, or made as uneven as they can be"
+EXTREMES = "which cycles are the best and the worst"
 
 # The throughput, from l0, M, L and Q.
 Throughput = Callable[[Value, Value, Value, Value], Value]
 
 
-def rises_as_gaps_even_out(throughput: Throughput) -> Iterator[Case]:
-    def with_gaps(first: Expr, second: Expr) -> Expr:
-        return throughput(l0, M, first + second + j, first**2 + second**2 + u)
+def falls_with_each_move(throughput: Throughput) -> Lemmas:
+    def with_gaps(*gaps: Expr | int) -> Expr:
+        return throughput(l0, M, L, sum(gap**2 for gap in gaps) + u)
 
+    # Step 3.
+    more_uneven = less("the throughput after against before", with_gaps(1, a + b - 1), with_gaps(a, b))
+    yield whenever((a >= 2) & (b >= 2), more_uneven)
+    # Step 4.
+    yield less("the throughput after against before two gaps join", with_gaps(a + b), with_gaps(a, b))
+
+
+def is_best_at_even_gaps(throughput: Throughput) -> Iterator[Case]:
     # Step 1.
     yield less(
-        "the throughput before against after a stage moves to a smaller gap",
-        with_gaps(n, n + 2 + d),
-        with_gaps(n + 1, n + 1 + d),
+        "the throughput at a greater Q against that at Q",
+        throughput(l0, M, L, Q + epsilon),
+        throughput(l0, M, L, Q),
     )
-    # Step 2.
-    yield less(
-        "the throughput before against after a gap is split",
-        throughput(l0, M, L, (n + g) ** 2 + u),
-        throughput(l0, M, L, n**2 + g**2 + u),
-    )
+    # Step 2. A gap is at most q, or at least q + 1.
+    d = sympy.Symbol("d", integer=True, nonnegative=True)
+    for gap in (q - d, q + 1 + d):
+        yield at_most(
+            "the line through q and q + 1 against a gap's square", (2 * q + 1) * gap - q * (q + 1), gap**2
+        )
 
 
 def ranks_the_simulated_cycles(throughput: Throughput) -> Iterator[Case]:
@@ -103,13 +119,15 @@ ORDER = Claim(
     ),
     uses=[FAMILY.id],
     expected=Verdict.PROVED,
+    parts=(MOVES, EXTREMES),
     formula=cycle_throughput,
     checks=[
+        ForAll(falls_with_each_move, proves=(MOVES,)),
         Symbolic(
-            "every l0, L and m",
-            rises_as_gaps_even_out,
-            points=[{L: 9, n: 2, g: 3, d: 1, j: 3, u: 5}],
-            proves=(WHOLE,),
+            "every l0, L and m, from the bound on one gap",
+            is_best_at_even_gaps,
+            points=[{L: 9}],
+            proves=(EXTREMES,),
         ),
         Observed("every pattern with L = 9", ranks_the_simulated_cycles),
     ],

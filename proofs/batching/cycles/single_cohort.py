@@ -15,16 +15,16 @@ Symbols.
 - l0, L, M: the input length, the decode length and the memory.
 - j: a stage, at which a request holds l0 + 1 + j tokens. A cohort is what was admitted in one step.
 - x* = M / (L (l0 + (L + 1) / 2)): the equilibrium's throughput (claim batching.equilibrium).
-- x = L / (l0 + 1).
 
 Argument.
 1. The first step fills the memory with one cohort. Each later step cuts it to fit, so at stage j it has the
    mass M / (l0 + 1 + j), and nothing is admitted.
 2. At the last stage, M / (l0 + L) completes. The server is then empty again, after L steps.
-3. The ratio to x* exceeds 1/2 by at most 1 / (2 x).
+3. The ratio to x* exceeds 1/2 by at most (l0 + 1) / (2 L).
 
-The machine checks the cut in step 1, the throughput, its ratio to x* and both bounds on that, with symbols.
-It also runs four classes from empty in the simulator.
+The machine decides the ratio to x* and both bounds on it, for every l0, L and M. It checks the cut of step 1
+at any one stage, and the throughput of step 2. The induction over the steps is left to the reader. It also
+runs four classes from empty in the simulator.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,9 +32,9 @@ from collections.abc import Callable, Iterator
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -48,6 +48,7 @@ from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.equilibrium import EQUILIBRIUM
 from kvproof.proofs.batching.support.credits import PAPER
 from kvproof.proofs.batching.support.eviction import least
+from kvproof.proofs.batching.support.lemmas import Lemmas
 from kvproof.proofs.batching.support.runs import until_periodic
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
@@ -56,9 +57,12 @@ from kvproof.theory.batching.formulas import token_steps
 from kvproof.theory.numbers.systems import Value
 
 l0 = sympy.Symbol("l_0", nonnegative=True)
-M, x = sympy.symbols("M x", positive=True)
+M = sympy.Symbol("M", positive=True)
 L = sympy.Symbol("L", integer=True, positive=True)
 j = sympy.Symbol("j", integer=True, nonnegative=True)
+
+RATIO = "the ratio of that throughput to x*, and its bounds"
+CYCLE = "an empty server enters the cycle, which has that throughput"
 
 Throughput = Callable[[Value, Value, Value], Value]
 
@@ -81,14 +85,15 @@ def follows_one_cohort(throughput: Throughput) -> Iterator[Case]:
     yield equal(
         "the throughput against the last stage's mass over L", throughput(l0, M, L), mass.subs(j, L - 1) / L
     )
-    # Step 3.
+
+
+def loses_up_to_half(throughput: Throughput) -> Lemmas:
+    """Step 3."""
     x_star = M / token_steps(l0, L)
     ratio = throughput(l0, M, L) / x_star
     yield equal("the ratio to x* against its closed form", ratio, (2 * l0 + L + 1) / (2 * (l0 + L)))
     yield less("1/2 against the ratio to x*", sympy.S.Half, ratio)
-    yield at_most(
-        "the ratio to x* against 1/2 + 1 / (2 x)", ratio.subs(L, x * (l0 + 1)), sympy.S.Half + 1 / (2 * x)
-    )
+    yield at_most("the ratio to x* against its upper bound", ratio, sympy.S.Half + (l0 + 1) / (2 * L))
 
 
 def is_entered_from_empty(throughput: Throughput) -> Iterator[Case]:
@@ -115,9 +120,11 @@ WORST = Claim(
     ),
     uses=[EQUILIBRIUM.id],
     expected=Verdict.PROVED,
+    parts=(CYCLE, RATIO),
     formula=worst,
     checks=[
-        Symbolic("every l0, L and M", follows_one_cohort, proves=(WHOLE,)),
+        Symbolic("every l0, L and M, from one step of the cohort", follows_one_cohort, proves=(CYCLE,)),
+        ForAll(loses_up_to_half, proves=(RATIO,)),
         Observed("four classes, from empty", is_entered_from_empty),
     ],
     mutants=[Mutant("has l0 + L + 1 tokens at the last stage", lambda l0, M, L: worst(l0 + 1, M, L))],

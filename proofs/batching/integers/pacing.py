@@ -10,21 +10,20 @@ Symbols.
 - W_j = l0 + 1 + j: the tokens that a request holds at stage j = 0 .. L - 1.
 - C: the sum of the W_j. The fluid's equilibrium has the throughput x* = M / C.
 - r: the mean number of requests admitted in a step.
-- e(j): the fractional part of t r, where t is j steps before the next step. It lies in [0, 1).
-- n, m: the number of stages that the run has reached, and the whole number with L = n + m.
-- u, v: the non-negative numbers with M = l0 + L + u and r = (M - l0 - L) / (C (1 + v)).
+- t, n: a step, and the number of stages that the run has reached in it, which is at most L.
+- e: the fractional part of (t + 1 - n) r. It lies in [0, 1).
+- older, due: the tokens that the stages from 1 up hold in step t, and the number of requests due in it.
 
-Argument.
-1. Stage j holds r + e(j + 1) - e(j) requests. Summing by parts, the first n stages hold
+Argument. Suppose that so far nothing was evicted, and every request was admitted when it was due.
+1. Stage j then holds what was due in step t - j. With the requests that are due now, the first n stages hold
+   at most r sum_(j < n) W_j + W_(n-1) e tokens.
+2. That is at most M.
+3. So the older requests fit, and the free memory has room for all that are due. The supposition therefore
+   holds for one more step.
 
-       r sum_(j < n) W_j - W_0 e(0) - sum_(0 < j < n) (W_j - W_(j-1)) e(j) + W_(n-1) e(n)
-
-   tokens.
-2. What is subtracted is not negative, and e(n) < 1. So that is below r sum_(j < n) W_j + W_(n-1).
-3. That is at most M.
-
-The machine checks step 1 by induction on n, and step 3, with symbols. Step 2 is left to the reader. It also
-runs small servers at the highest such rate in the simulator.
+The machine decides steps 1 and 2 for every l0, L, M, r, t and n, the first by induction on n. It checks step
+3 in the tightest case, which has n = L and the highest rate. The induction over time is left to the reader.
+It also runs small servers at the highest such rate in the simulator.
 """
 
 import math
@@ -35,9 +34,9 @@ import sympy
 from sympy import Expr
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -47,19 +46,20 @@ from kvproof.evidence.toolkit import (
     equal,
 )
 from kvproof.proofs.batching.support.credits import DERIVED
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import Lemmas, summed, whenever
 from kvproof.proofs.batching.support.runs import history
 from kvproof.proofs.batching.support.whole_requests import SERVERS
 from kvproof.proofs.batching.support.wording import described_server
-from kvproof.proofs.support.sums import total
 from kvproof.theory.batching.formulas import token_steps, tokens
 from kvproof.theory.numbers.systems import Value
 
-l0, u, v = sympy.symbols("l_0 u v", nonnegative=True)
-r = sympy.Symbol("r", positive=True)
-n = sympy.Symbol("n", integer=True, positive=True)
-m = sympy.Symbol("m", integer=True, nonnegative=True)
-e = sympy.Function("e")
+l0, r = sympy.symbols("l_0 r", nonnegative=True)
+M = sympy.Symbol("M", positive=True)
+L, n = sympy.symbols("L n", integer=True, positive=True)
+t, due = sympy.symbols("t due", integer=True, nonnegative=True)
+
+FITS = "the requests that were due in any L steps in a row fit in the memory"
+NEVER_EVICTS = "a run from empty admits what is due, and never evicts"
 
 STEPS = 40
 
@@ -70,20 +70,25 @@ def safe_rate(l0: Value, L: Value, M: Value) -> Value:
     return (M - l0 - L) / token_steps(l0, L)
 
 
-def held_by_parts(stages: Expr) -> Expr:
-    """The sum in step 1."""
-    rises = total(lambda j: e(j) * (tokens(l0, j) - tokens(l0, j - 1)), 1, stages - 1)
-    return r * token_steps(l0, stages) - tokens(l0, 0) * e(0) - rises + tokens(l0, stages - 1) * e(stages)
+def due_in(step: Expr) -> Expr:
+    return sympy.floor((step + 1) * r) - sympy.floor(step * r)
 
 
-def fits_in_memory(limit: RateLimit) -> Iterator[Case]:
+def fits_in_memory(limit: RateLimit) -> Lemmas:
+    held = summed(lambda j: tokens(l0, j) * due_in(t - j), 0, n - 1)
+    e = (t + 1 - n) * r - sympy.floor((t + 1 - n) * r)
+    bound = r * token_steps(l0, n) + tokens(l0, n - 1) * e
     # Step 1.
-    yield from sums_to("the memory held", held_by_parts, lambda j: tokens(l0, j) * (r + e(j + 1) - e(j)))
-    # Step 3.
-    L = n + m
-    M = l0 + L + u
-    rate = limit(l0, L, M) / (1 + v)
-    yield at_most("the most tokens held against M", rate * token_steps(l0, n) + tokens(l0, n - 1), M)
+    yield at_most("the tokens held against their bound", held, bound)
+    # Step 2.
+    yield whenever((n <= L) & (r <= limit(l0, L, M)), at_most("that bound against M", bound, M))
+
+
+def has_room(limit: RateLimit) -> Iterator[Case]:
+    """Step 3, at the highest rate, and with the most tokens that step 1 then allows the older requests."""
+    most_held = limit(l0, L, M) * token_steps(l0, L) + tokens(l0, L - 1)
+    older = most_held - tokens(l0, 0) * due
+    yield at_most("the requests due against those that fit", due, (M - older) / tokens(l0, 0))
 
 
 def never_evicts(limit: RateLimit) -> Iterator[Case]:
@@ -111,9 +116,11 @@ PACING = Claim(
         "the rate r <= (M - l0 - L) / sum W_j."
     ),
     expected=Verdict.PROVED,
+    parts=(FITS, NEVER_EVICTS),
     formula=safe_rate,
     checks=[
-        Symbolic("every l0, L, M and such r", fits_in_memory, points=[{n: 3, m: 0, v: 0}], proves=(WHOLE,)),
+        ForAll(fits_in_memory, proves=(FITS,)),
+        Symbolic("every l0, L, M and such r, from one step", has_room, proves=(NEVER_EVICTS,)),
         Observed(f"{len(SERVERS)} servers with L <= 7 and M < 120, at the highest such r", never_evicts),
     ],
     mutants=[Mutant("allows r = x*", lambda l0, L, M: M / token_steps(l0, L))],

@@ -13,8 +13,8 @@ Symbols.
   admitted in one step.
 - W_j: the weight of stage j, which is the sum of p_k (l0_k + 1 + j) over the classes with l_k > j.
 - M, R: the memory, and the part of it that the stages above j leave after the step.
-- W, y: in the symbolic check, the weight of one stage and the mass that enters it.
-- u, v, epsilon: any two non-negative numbers and any positive one.
+- W, y, p: the weight of one stage, the mass that enters it, and the share of one class at that stage.
+- above, below: the memory that the higher and the lower stages want before eviction.
 
 Argument.
 1. Eviction takes from the lowest stage first. So a stage loses only the excess that is left when all the
@@ -23,22 +23,32 @@ Argument.
    L steps only such cohorts are left.
 3. Admission fills the room that is left at stage 0.
 
-The machine checks step 1 for one stage, with symbols, in each of three regimes: all of the stage fits, part
-of it does, or none. Steps 2 and 3 are left to the reader. It also compares the map with the simulator for
-four workloads, from states that are not in the shares.
+The machine decides step 1 for any one stage in any state: the map keeps what eviction from below leaves, and
+passes on the right room. It checks that one class keeps its share of the stage, when part of the stage fits.
+The inductions over the stages and over the L steps, and step 3, are left to the reader. It also compares the
+map with the simulator for four workloads, from states that are not in the shares.
 """
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
 
 import sympy
-from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    ForAll,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+)
 from kvproof.model.batching import BatchServer, Workload
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.eviction import least
+from kvproof.proofs.batching.support.lemmas import Lemmas, maximum, minimum
 from kvproof.proofs.batching.support.runs import cohorts
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, VARIED
@@ -48,48 +58,42 @@ from kvproof.theory.batching import cohorts as cohort_map
 from kvproof.theory.batching.formulas import weights
 from kvproof.theory.numbers.systems import Value
 
-M, W, y, epsilon = sympy.symbols("M W y epsilon", positive=True)
-u, v = sympy.symbols("u v", nonnegative=True)
+M, W, p = sympy.symbols("M W p", positive=True)
+y, above, below = sympy.symbols("y above below", nonnegative=True)
+
+ONE_STAGE = "what eviction leaves of one stage"
+SHARES = "after L steps every cohort is in the shares, and the map gives the whole step"
 
 # What a stage keeps, from the arguments of `kept`: a mass, the room, the weight and perhaps a minimum.
 Keeping = Callable[..., Value]
 
 
-class Regime(NamedTuple):
-    name: str
-    entering: Expr
-    wanted_higher: Expr  # the memory that the higher stages want
-    memory: Expr
+def evicts_from_below(keep: Keeping) -> Lemmas:
+    """Step 1."""
+    excess = maximum(0, above + W * y + below - M)
+    lost_below = minimum(below, excess)
+    tokens_lost = minimum(W * y, excess - lost_below)
+    room = maximum(0, M - above)
+    staying = keep(y, room, W, minimum)
+    yield equal("the mass that the map keeps against what eviction leaves", staying, y - tokens_lost / W)
+    yield equal(
+        "the room that is passed on against the next stage's",
+        room - W * staying,
+        maximum(0, M - above - W * y),
+    )
 
 
-REGIMES = (
-    Regime("the stage fits", entering=y, wanted_higher=u, memory=u + W * y + v),
-    Regime("part of the stage fits", entering=v + epsilon, wanted_higher=u, memory=u + W * v),
-    Regime("the higher stages overflow", entering=y, wanted_higher=M + u, memory=M),
-)
-
-
-def positive_part(value: Expr) -> Expr:
-    return sympy.Max(sympy.expand(value), 0)
-
-
-def evicts_from_below(keep: Keeping) -> Iterator[Case]:
-    for name, entering, wanted_higher, memory in REGIMES:
-        # The lower stages have gone first, so this one gives up whatever excess is left.
-        excess = wanted_higher + W * entering - memory
-        tokens_lost = least(W * entering, positive_part(excess))
-        room = positive_part(memory - wanted_higher)
-        staying = keep(entering, room, W, least)
-        yield equal(
-            f"the mass that the map keeps against what eviction leaves, when {name}",
-            staying,
-            entering - tokens_lost / W,
-        )
-        yield equal(
-            f"the room that the map leaves against the free memory, when {name}",
-            room - W * staying,
-            positive_part(-excess),
-        )
+def keeps_the_shares(keep: Keeping) -> Iterator[Case]:
+    """Step 2, where the mass y fits and the mass epsilon more has entered."""
+    epsilon = sympy.Symbol("epsilon", positive=True)
+    entering = y + epsilon
+    room = W * y
+    fraction_lost = (W * entering - room) / (W * entering)
+    yield equal(
+        "a class's mass after eviction against its share of what the map keeps",
+        p * entering * (1 - fraction_lost),
+        p * keep(entering, room, W, least),
+    )
 
 
 def out_of_shares(workload: Workload) -> State:
@@ -127,9 +131,11 @@ COHORT_FORM = Claim(
         "y'_0 = R / W_0, where R is the memory that the higher stages leave."
     ),
     expected=Verdict.PROVED,
+    parts=(ONE_STAGE, SHARES),
     formula=cohort_map.kept,
     checks=[
-        Symbolic("every workload, stage and state", evicts_from_below, proves=(WHOLE,)),
+        ForAll(evicts_from_below, proves=(ONE_STAGE,)),
+        Symbolic("every workload and state, from one class at one stage", keeps_the_shares, proves=(SHARES,)),
         Observed("four workloads, from states that are not in their shares", matches_the_simulator),
     ],
     mutants=[Mutant("never evicts", lambda mass, *_: mass)],

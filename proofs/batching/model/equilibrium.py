@@ -15,21 +15,25 @@ Symbols.
 - y_j: the mass at stage j, of which class k has p_k y_j (claim batching.model.cohort-form).
 - W_j: the weight of stage j, which is the sum of p_k (l0_k + 1 + j) over the classes with l_k > j.
 - C_k: the tokens that a request of class k holds, summed over its steps.
-- l0, W, x: in the symbolic check, one class's input length, one stage's weight and every stage's mass.
-- u: the total weight of the lower stages in step 2, and of all but stage 0 in step 4.
-- v, epsilon: the mass that fits at a stage that is cut, and the positive mass that it loses.
+- W, y, R: the weight of one stage, the mass that enters it, and the room that the higher stages leave it.
+- l0, n: the input length and the decode length of one class.
+- p, v: that class's share, and the sum of p_k C_k over the other classes.
+- x: the mass at every stage, if all are equal.
+- u: the total weight of the stages below that one.
 
 Argument.
 1. C_k is the sum of l0_k + 1 + j over j < l_k. So the weights sum to M / x*.
 2. With x* at every stage, the room at a stage is x* times the weight of it and of the lower ones. So no stage
    is cut by eviction.
-3. A stage that is cut leaves no room, so nothing is admitted. A fixed point that admits nothing is empty, but
-   the empty state does admit something. So at a fixed point nothing is cut, and all stages are equal.
+3. A stage that is cut leaves no room. The stages below it then keep nothing, and nothing is admitted. No
+   stage keeps more than enters it, so a fixed point that admits nothing is empty. But the empty state does
+   admit something. So at a fixed point nothing is cut, and all stages are equal.
 4. Equal stages admit their own mass only if that mass is x*. Each class then completes p_k x* in a step.
 
-The machine checks step 1 by induction on the length, and the equations and signs of steps 2 to 4 for one
-stage. The reasoning that joins them is left to the reader. It also checks that the simulator stays at this
-state, for four workloads.
+The machine decides step 1 for one class, by induction on n. For any one stage of the library's map, it
+decides step 2 and each rule of step 3 under its hypothesis. It checks the equation of step 4, with one class
+beside any others. The inductions over the stages, and so the uniqueness, are left to the reader. It also
+checks that the simulator stays at this state, for four workloads.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,52 +41,62 @@ from collections.abc import Callable, Iterator
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
     Symbolic,
     Verdict,
+    at_most,
     equal,
-    less,
 )
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.cohort_form import COHORT_FORM
 from kvproof.proofs.batching.support.credits import KNOWN
-from kvproof.proofs.batching.support.eviction import least
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import Lemmas, minimum, summed, whenever
 from kvproof.proofs.batching.support.runs import cohorts, history
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, VARIED
 from kvproof.theory.batching.cohorts import kept
-from kvproof.theory.batching.formulas import token_steps
+from kvproof.theory.batching.formulas import token_steps, tokens
 from kvproof.theory.numbers.systems import Value
 
-M, W, x, epsilon = sympy.symbols("M W x epsilon", positive=True)
-l0, u, v = sympy.symbols("l_0 u v", nonnegative=True)
+M, W, x, p = sympy.symbols("M W x p", positive=True)
+l0, u, v, y, R = sympy.symbols("l_0 u v y R", nonnegative=True)
+n = sympy.Symbol("n", integer=True, positive=True)
+
+ONE_STAGE = "the weights of a class sum to C, and a stage that is cut leaves no room"
+FIXED_POINT = "x* is a fixed point, and the only one"
 
 # C, from a class's input length and decode length.
 TokenSteps = Callable[[Value, Value], Value]
 
 
-def is_the_only_fixed_point(C: TokenSteps) -> Iterator[Case]:
+def holds_at_each_stage(C: TokenSteps) -> Lemmas:
     # Step 1.
-    yield from sums_to("C", lambda length: C(l0, length), lambda j: l0 + 1 + j)
-    # Step 2.
     yield equal(
-        "the mass that a stage keeps at equilibrium against what enters", kept(x, x * (W + u), W, least), x
+        "a request's tokens over its stages against C", summed(lambda j: tokens(l0, j), 0, n - 1), C(l0, n)
     )
+    # Step 2.
+    yield equal("the mass kept at equilibrium against x", kept(x, x * (W + u), W, minimum), x)
     # Step 3.
-    room = W * v
-    yield equal("the room that a cut stage leaves against 0", room - W * kept(v + epsilon, room, W, least), 0)
-    yield less("0 against the mass that the empty state admits", 0, M / W)
-    # Step 4.
-    admitted = (M - x * u) / W
-    x_star = M / (u + W)
+    staying = kept(y, R, W, minimum)
+    yield whenever(staying < y, equal("the tokens of a cut stage against its room", W * staying, R))
+    yield whenever(sympy.Eq(R, 0), equal("the mass kept in no room against 0", staying, 0))
+    yield at_most("the mass kept against what enters", staying, y)
+
+
+def fixes_the_mass(C: TokenSteps) -> Iterator[Case]:
+    """Step 4. W is the weight of stage 0, and the total weight is summed from the stages."""
+    total_weight = p * summed(lambda j: tokens(l0, j), 0, n - 1).doit() + v
+    admitted = (M - x * (total_weight - W)) / W
+    x_star = M / (p * C(l0, n) + v)
     yield equal(
-        "the mass admitted less x, against a multiple of x* - x", admitted - x, (u + W) / W * (x_star - x)
+        "the mass admitted less x, against a multiple of x* - x",
+        admitted - x,
+        total_weight / W * (x_star - x),
     )
 
 
@@ -112,9 +126,11 @@ EQUILIBRIUM = Claim(
     ),
     uses=[COHORT_FORM.id],
     expected=Verdict.PROVED,
+    parts=(ONE_STAGE, FIXED_POINT),
     formula=token_steps,
     checks=[
-        Symbolic("every workload, by induction on each length", is_the_only_fixed_point, proves=(WHOLE,)),
+        ForAll(holds_at_each_stage, proves=(ONE_STAGE,)),
+        Symbolic("every workload, from the rules for one stage", fixes_the_mass, proves=(FIXED_POINT,)),
         Observed("four workloads", is_fixed_in_the_simulator),
     ],
     mutants=[

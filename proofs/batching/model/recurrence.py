@@ -13,17 +13,20 @@ Symbols.
   l_k > j.
 - M, a_t: the memory, and the mass admitted in step t.
 - l0, n: the input length and the decode length of one class.
-- W, u + 1, y: in step 1, the weights of stages 0 and 1, and the mass that moves from the one to the other.
+- x, epsilon: the mass at each stage of the fixed point, and the size of a departure from it.
+- C: the tokens that a request of that class holds, summed over its steps.
 
 Argument.
 1. Without eviction, what was admitted j steps ago is now at stage j, and greedy admission fills the memory.
    That is the recurrence.
-2. A departure z^t from the fixed point changes the memory held by z^(t-L+1) F(z), which must be 0.
+2. If a_t = x + epsilon z^t, one class holds x C + epsilon z^(t-L+1) times its part of F. The terms in x sum
+   to M at the fixed point, so F(z) must be 0.
 
-The machine checks step 1 on the one-step map with two stages, and one class's part of step 2 by induction on
-n. More stages and the sum over the classes are left to the reader. For three sets of lengths, with symbols
-for the inputs and shares, it compares F with the recurrence that the library derives from the map. It also
-checks the recurrence on the simulator's admissions, for four workloads.
+The machine decides step 2 for one class and real z other than 0, by induction on n. This ties F to the tokens
+that the library gives a stage. For three sets of lengths, with symbols for the inputs and shares, it compares
+F with the recurrence that the library derives from its one-step map. Step 1 for other lengths, and the sum
+over the classes, are left to the reader. It also checks the recurrence on the simulator's admissions, for
+four workloads.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,44 +35,53 @@ from fractions import Fraction
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    ForAll,
+    Mutant,
+    Observed,
+    Origin,
+    Symbolic,
+    Verdict,
+    equal,
+)
 from kvproof.model.batching import BatchServer
 from kvproof.proofs.batching.model.equilibrium import EQUILIBRIUM
 from kvproof.proofs.batching.support.credits import KNOWN
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import summed
 from kvproof.proofs.batching.support.runs import history
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, VARIED
-from kvproof.proofs.support.sums import total
-from kvproof.theory.batching import cohorts as cohort_map
 from kvproof.theory.batching import derivation
-from kvproof.theory.batching.formulas import equilibrium
+from kvproof.theory.batching.formulas import equilibrium, token_steps, tokens
 
-l0, u = sympy.symbols("l_0 u", nonnegative=True)
-M, W, y = sympy.symbols("M W y", positive=True)
-L, n = sympy.symbols("L n", integer=True, positive=True)
-t = sympy.Symbol("t", integer=True)
-z = sympy.Symbol("z", nonzero=True)
+l0 = sympy.Symbol("l_0", nonnegative=True)
+x, epsilon = sympy.symbols("x epsilon", real=True)
+n = sympy.Symbol("n", integer=True, positive=True)
+z = sympy.Symbol("z", real=True, nonzero=True)
+
+ONE_CLASS = "the memory that a departure adds to one class is in proportion to that class's part of F"
+EVERY_MIX = "the recurrence, and its polynomial"
 
 ClassPolynomial = Callable[[Expr, Expr, Expr, Expr], Expr]
 
 
 def class_polynomial(l0: Expr, n: Expr, L: Expr, z: Expr) -> Expr:
     """One class's part of F, for each unit of its share."""
-    return total(lambda j: (l0 + 1 + j) * z ** (L - 1 - j), 0, n - 1)
+    return z ** (L - 1) * summed(lambda j: (l0 + 1 + j) / z**j, 0, n - 1)
+
+
+def holds_a_departure(part: ClassPolynomial) -> Case:
+    """Step 2, at the time t = 0. A later time only changes epsilon."""
+    L = sympy.Symbol("L", integer=True, positive=True)
+    held = summed(lambda j: tokens(l0, j) * (x + epsilon / z**j), 0, n - 1)
+    stated = x * token_steps(l0, n) + epsilon * sympy.powsimp(z ** (1 - L) * part(l0, n, L, z))
+    return equal("the memory that a class holds against its form in F", held, stated)
 
 
 def follows_from_the_map(part: ClassPolynomial) -> Iterator[Case]:
-    # Step 1.
-    admitted, moved_up = cohort_map.step([W, u + 1], M, [y, 0], keep=lambda mass, *_: mass)
-    yield equal("the tokens held after admission against M", W * admitted + (u + 1) * moved_up, M)
-    # Step 2.
-    yield from sums_to(
-        "the memory of a departure",
-        lambda length: z ** (t - L + 1) * part(l0, length, L, z),
-        lambda j: (l0 + 1 + j) * z ** (t - j),
-    )
-    # The library's derivation, for three classes.
+    """Steps 1 and 2, for three classes."""
     inputs = sympy.symbols("l_1:4", nonnegative=True)
     shares = sympy.symbols("p_1:4", positive=True)
     for lengths in ((4, 4, 4), (2, 7, 3), (1, 6, 9)):
@@ -77,7 +89,9 @@ def follows_from_the_map(part: ClassPolynomial) -> Iterator[Case]:
         held = derivation.derive_recurrence(lengths, inputs, shares).lhs
         held_by_a_departure = held.replace(derivation.a, lambda time: z ** (time - derivation.t))
         classes = zip(inputs, lengths, shares, strict=True)
-        F = sum(share * part(input_length, length, longest, z) for input_length, length, share in classes)
+        F = sum(
+            share * part(input_length, length, longest, z).doit() for input_length, length, share in classes
+        )
         yield equal(
             f"the derived against the stated F for decode lengths {lengths}",
             held_by_a_departure * z ** (longest - 1),
@@ -89,10 +103,10 @@ def holds_in_the_simulator(part: ClassPolynomial) -> Iterator[Case]:
     for workload in VARIED:
         longest = workload.length
         F = sum(
-            sympy.Rational(c.share) * part(sympy.Rational(c.input), c.length, longest, z)
+            sympy.Rational(c.share) * part(sympy.Rational(c.input), c.length, longest, z).doit()
             for c in workload.classes
         )
-        coefficients = sympy.Poly(F, z).all_coeffs()
+        coefficients = sympy.Poly(sympy.expand(F), z).all_coeffs()
         # The start is so near the equilibrium that nothing is evicted in these steps.
         x_star = equilibrium(workload, MEMORY)
         start = tuple(x_star * (1 - Fraction(stage % 3, 1000)) for stage in range(longest))
@@ -106,7 +120,7 @@ def holds_in_the_simulator(part: ClassPolynomial) -> Iterator[Case]:
 
 
 def reversed_coefficients(l0: Expr, n: Expr, L: Expr, z: Expr) -> Expr:
-    return total(lambda j: (l0 + 1 + j) * z**j, 0, n - 1)
+    return summed(lambda j: (l0 + 1 + j) * z**j, 0, n - 1)
 
 
 RECURRENCE = Claim(
@@ -122,13 +136,14 @@ RECURRENCE = Claim(
     ),
     uses=[EQUILIBRIUM.id],
     expected=Verdict.PROVED,
+    parts=(ONE_CLASS, EVERY_MIX),
     formula=class_polynomial,
     checks=[
+        ForAll(holds_a_departure, proves=(ONE_CLASS,)),
         Symbolic(
-            "every workload, by induction on each length",
+            "every workload, from one class and from the map at three sets of lengths",
             follows_from_the_map,
-            points=[{n: 3, L: 5}],
-            proves=(WHOLE,),
+            proves=(EVERY_MIX,),
         ),
         Observed("four workloads near their equilibria", holds_in_the_simulator),
     ],

@@ -8,10 +8,12 @@ Symbols.
 - l0, L: the input length and the decode length.
 - F(z) = sum_j (l0 + 1 + j) z^(L-1-j): the characteristic polynomial, over the stages j = 0 .. L - 1.
 
-Argument. By induction on L. At L = 1, F is l0 + 1. One more stage multiplies F by z and adds l0 + 1 + L.
+That F is the characteristic polynomial is claim batching.recurrence. The identity here is about the sum as
+written, and takes nothing from that claim.
 
-The machine checks the base case and the step, with symbols for l0 and L. It also checks, for four classes,
-that the simulator's admissions obey the recurrence that has these four terms.
+The machine decides the identity, divided by z^(L-1), for every real z other than 0, by induction on L. Both
+sides are polynomials, so they then agree at every complex z. It also checks, for four classes, that the
+simulator's admissions obey the recurrence that has these four terms.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,18 +22,27 @@ from fractions import Fraction
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import WHOLE, Case, Claim, Mutant, Observed, Origin, Symbolic, Verdict, equal
+from kvproof.evidence.toolkit import (
+    Case,
+    Claim,
+    ForAll,
+    Mutant,
+    Observed,
+    Origin,
+    Verdict,
+    equal,
+)
 from kvproof.model.batching import BatchServer
-from kvproof.proofs.batching.model.recurrence import RECURRENCE, class_polynomial
 from kvproof.proofs.batching.support.credits import DERIVED
+from kvproof.proofs.batching.support.lemmas import summed
 from kvproof.proofs.batching.support.runs import history
 from kvproof.proofs.batching.support.wording import described
 from kvproof.proofs.batching.support.workloads import MEMORY, SINGLE_CLASSES
-from kvproof.theory.batching.formulas import equilibrium
+from kvproof.theory.batching.formulas import equilibrium, tokens
 
 l0 = sympy.Symbol("l_0", nonnegative=True)
 L = sympy.Symbol("L", integer=True, positive=True)
-z = sympy.Symbol("z", nonzero=True)
+z = sympy.Symbol("z", real=True, nonzero=True)
 
 ShortForm = Callable[[Expr, Expr, Expr], Expr]
 
@@ -40,16 +51,12 @@ def four_terms(l0: Expr, L: Expr, z: Expr) -> Expr:
     return (l0 + 1) * z ** (L + 1) - l0 * z**L - (l0 + L + 1) * z + (l0 + L)
 
 
-def holds_by_induction(form: ShortForm) -> Iterator[Case]:
-    yield equal(
-        "the four terms against (z - 1)^2 F at L = 1",
-        form(l0, 1, z),
-        (z - 1) ** 2 * class_polynomial(l0, 1, 1, z),
-    )
-    yield equal(
-        "the four terms at L + 1 against those at L with one more stage",
-        form(l0, L + 1, z),
-        z * form(l0, L, z) + (z - 1) ** 2 * (l0 + 1 + L),
+def multiplies_out(form: ShortForm) -> Case:
+    scaled_F = summed(lambda j: tokens(l0, j) / z**j, 0, L - 1)
+    return equal(
+        "(z - 1)^2 F against the four terms, each over z^(L-1)",
+        (z - 1) ** 2 * scaled_F,
+        form(l0, L, z) / z ** (L - 1),
     )
 
 
@@ -73,14 +80,13 @@ FOUR_TERMS = Claim(
     origin=Origin.NEW,
     source=DERIVED,
     statement=(
-        "For one class with input l0 and decode length L, the characteristic polynomial F has (z - 1)^2 "
-        "F = (l0 + 1) z^(L+1) - l0 z^L - (l0 + L + 1) z + (l0 + L)."
+        "For one class with input l0 and decode length L, let F = sum (l0 + 1 + j) z^(L-1-j) over the stages "
+        "j = 0 .. L - 1. Then (z - 1)^2 F = (l0 + 1) z^(L+1) - l0 z^L - (l0 + L + 1) z + (l0 + L)."
     ),
-    uses=[RECURRENCE.id],
     expected=Verdict.PROVED,
     formula=four_terms,
     checks=[
-        Symbolic("every l0 and L, by induction", holds_by_induction, proves=(WHOLE,)),
+        ForAll(multiplies_out),
         Observed("the admissions of four classes", holds_in_the_simulator),
     ],
     mutants=[Mutant("has l0 + L - 1 as its last term", lambda l0, L, z: four_terms(l0, L, z) - 1)],

@@ -102,7 +102,12 @@ INSTABILITY = Claim(
     expected=Verdict.PROVED,
     formula=annulus,
     checks=[
-        Symbolic("every l0 >= 0 and L >= 2", bounds_the_ratios, points=[{j: 0, m: 2}], proves=(WHOLE,)),
+        Symbolic(
+            "every l0 >= 0 and L >= 2, from the ratios of the coefficients",
+            bounds_the_ratios,
+            points=[{j: 0, m: 2}],
+            proves=(WHOLE,),
+        ),
         Observed("the growth of a departure in four classes", bounds_the_growth),
     ],
     mutants=[Mutant("starts the ratios one stage late", lambda l0, L: annulus(l0 + 1, L))],

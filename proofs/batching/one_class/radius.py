@@ -52,6 +52,7 @@ from kvproof.evidence.toolkit import (
     less,
 )
 from kvproof.proofs.batching.classical import INTERMEDIATE_VALUE, VIETA
+from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.one_class.four_terms import FOUR_TERMS, four_terms
 from kvproof.proofs.batching.one_class.instability import INSTABILITY
 from kvproof.proofs.batching.support.credits import DERIVED
@@ -63,7 +64,7 @@ from kvproof.theory.numbers.systems import Value
 
 l0, u, v = sympy.symbols("l_0 u v", nonnegative=True)
 L = sympy.Symbol("L", integer=True, positive=True)
-z = sympy.Symbol("z", nonzero=True)
+z = sympy.Symbol("z", complex=True, zero=False)
 Z = sympy.Symbol("Z")
 
 TOLERANCE = 1e-4
@@ -142,11 +143,16 @@ RADIUS = Claim(
         "((l0 + L) / (l0 + 1))^(1/(L-1)) <= rho <= r, where r > 1 solves r^L = ((l0 + L + 1) "
         "r + l0 + L) / ((l0 + 1) r + l0). For even L, rho = r."
     ),
-    uses=[FOUR_TERMS.id, INSTABILITY.id, VIETA.id, INTERMEDIATE_VALUE.id],
+    uses=[RECURRENCE.id, FOUR_TERMS.id, INSTABILITY.id, VIETA.id, INTERMEDIATE_VALUE.id],
     expected=Verdict.PROVED,
     formula=RadiusBounds(),
     checks=[
-        Symbolic("every l0 >= 0 and L >= 2", bounds_the_radius, where=[u <= 2], proves=(WHOLE,)),
+        Symbolic(
+            "every l0 >= 0 and L >= 2, from bounds on one circle",
+            bounds_the_radius,
+            where=[u <= 2],
+            proves=(WHOLE,),
+        ),
         Observed("the growth of a departure in four classes, to 1e-4", bounds_the_growth),
     ],
     mutants=[

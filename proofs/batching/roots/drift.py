@@ -57,7 +57,7 @@ from kvproof.proofs.batching.support.workloads import LENGTH_SETS, mix
 from kvproof.theory.numbers.systems import Value
 
 L = sympy.Symbol("L", integer=True, positive=True)
-z, alpha, A1, A2 = sympy.symbols("z alpha A_1 A_2", nonzero=True)
+z, alpha, A1, A2 = sympy.symbols("z alpha A_1 A_2", complex=True)
 epsilon = sympy.Symbol("epsilon", positive=True)
 
 MovedRoot = Callable[[Value, Value, Value], Value]
@@ -123,7 +123,11 @@ DRIFT = Claim(
     expected=Verdict.PROVED,
     formula=moved_root,
     checks=[
-        Symbolic("every simple root of every mix", is_a_root_to_first_order, proves=(WHOLE,)),
+        Symbolic(
+            "every simple root of every mix, from its Taylor series",
+            is_a_root_to_first_order,
+            proves=(WHOLE,),
+        ),
         Certified("every root of six mixes at l0 = 1e4 and 1e8, to 100 / l0^2", is_near_a_true_root),
         Simulation(
             "two mixes with gcd 2 at l0 = 2000", growth_sample("drift", EVEN_MIXES), predicts_the_growth

@@ -14,8 +14,9 @@ Argument. G(0) = W_0 is positive. At x = -1, a class's stages 2i and 2i + 1 add
 (l0 + 1 + 2i) - (l0 + 2 + 2i) = -1, so the class adds -n times its share, and G(-1) is negative. By the
 intermediate value theorem G has a root between -1 and 0, and so F has one below -1.
 
-The machine checks one class's part of G(-1) and its sign, by induction on n. It quotes the intermediate value
-theorem. It also checks that a departure from the equilibrium grows in the simulator, for four workloads.
+The machine decides one class's part of G(-1), by induction on n, and checks its sign. The sum over the
+classes is left to the reader, and the intermediate value theorem is quoted. It also checks that a departure
+from the equilibrium grows in the simulator, for four workloads.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,9 +25,9 @@ from fractions import Fraction
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -40,13 +41,17 @@ from kvproof.proofs.batching.classical import INTERMEDIATE_VALUE
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import summed
 from kvproof.proofs.batching.support.wording import described, growth_or_not
 from kvproof.proofs.batching.support.workloads import mix
+from kvproof.theory.batching.formulas import tokens
 from kvproof.theory.numbers.systems import Value
 
 l0 = sympy.Symbol("l_0", nonnegative=True)
 n = sympy.Symbol("n", integer=True, positive=True)
+
+ONE_CLASS = "one class's part of G(-1)"
+ROOT = "G changes sign, so F has a root below -1"
 
 ClassPart = Callable[[Value], Value]
 
@@ -56,8 +61,12 @@ def at_minus_one(length: Value) -> Value:
     return -length / Fraction(2)
 
 
+def sums_the_pairs(part: ClassPart) -> Case:
+    pairs = summed(lambda i: tokens(l0, 2 * i) - tokens(l0, 2 * i + 1), 0, n - 1, index="i")
+    return equal("a class's pairs of stages against its part of G(-1)", pairs, part(2 * n))
+
+
 def is_negative(part: ClassPart) -> Iterator[Case]:
-    yield from sums_to("G(-1)", lambda pairs: part(2 * pairs), lambda i: (l0 + 1 + 2 * i) - (l0 + 2 + 2 * i))
     yield less("a class's part of G(-1) against 0", part(2 * n), 0)
 
 
@@ -84,9 +93,11 @@ EVEN_GCD = Claim(
     ),
     uses=[RECURRENCE.id, INTERMEDIATE_VALUE.id],
     expected=Verdict.PROVED,
+    parts=(ONE_CLASS, ROOT),
     formula=at_minus_one,
     checks=[
-        Symbolic("every such workload, by induction on each length", is_negative, proves=(WHOLE,)),
+        ForAll(sums_the_pairs, proves=(ONE_CLASS,)),
+        Symbolic("every such workload, from the sign of one class", is_negative, proves=(ROOT,)),
         Observed("four such workloads", predicts_growth),
     ],
     mutants=[Mutant("has the other sign", lambda length: -at_minus_one(length))],

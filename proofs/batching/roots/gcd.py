@@ -155,7 +155,7 @@ GCD = Claim(
     parts=(FIRST_ORDER, NO_OTHERS),
     formula=GcdCriterion(),
     checks=[
-        ForAll(counts_the_moved_roots, given=[l0 >= 0], proves=FIRST_ORDER),
+        ForAll(counts_the_moved_roots, given=[l0 >= 0], proves=(FIRST_ORDER,)),
         Symbolic(
             "every mix, from bounds on the error and on the other roots",
             settles_every_root,

@@ -11,34 +11,37 @@ Symbols.
 - h = 1 - s_(j+1) / s_j: the hazard at stage j, which is the part of those requests that end there.
 - W_j = s_j (l0 + 1 + j): the weight of stage j.
 - F(z) = sum_j W_j z^(L-1-j): the characteristic polynomial. Stable means that all its roots have |z| < 1.
-- x, u: any positive and any non-negative number. x stands for s_j in step 1, and for W_0 in step 2.
+- s: the value of s_j at one stage.
+- epsilon, u: any positive and any non-negative number.
 
 Argument.
-1. W_j - W_(j+1) = s_j (l0 + 2 + j) (h - 1 / (l0 + 2 + j)). So the weights decrease if every hazard is above
-   its bound, and the Enestrom-Kakeya theorem then puts every root inside the unit circle.
-2. By Vieta's formula the moduli of the roots multiply to W_(L-1) / W_0. If W_(L-1) = W_0 + u, that is at
+1. W_(j+1) < W_j just if the hazard at stage j is above its bound.
+2. Each ratio W_(j+1) / W_j is then below 1, so the Enestrom-Kakeya theorem puts every root inside the unit
+   circle.
+3. By Vieta's formula the moduli of the roots multiply to W_(L-1) / W_0. If W_(L-1) = W_0 + u, that is at
    least 1, and so is one of the moduli.
 
-The machine checks the identity of step 1 and the inequality of step 2, and quotes the two theorems. It also
-follows a departure from the equilibrium in the simulator, with hazards on either side of the bound.
+The machine decides step 1 for every l0, stage and hazard. It checks the inequalities of steps 2 and 3, and
+quotes the two theorems. It also follows a departure from the equilibrium in the simulator, with hazards on
+either side of the bound.
 """
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import sympy
+from sympy import Expr
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
     Symbolic,
     Verdict,
     at_most,
-    equal,
     less,
 )
 from kvproof.model.batching import Workload, of_lengths
@@ -46,12 +49,16 @@ from kvproof.proofs.batching.classical import ENESTROM_KAKEYA, VIETA
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.theory.batching.formulas import weights
+from kvproof.theory.batching.formulas import tokens, weights
 from kvproof.theory.numbers.systems import Value
 
 l0, u = sympy.symbols("l_0 u", nonnegative=True)
-x, h = sympy.symbols("x h", positive=True)
+s, epsilon = sympy.symbols("s epsilon", positive=True)
+h = sympy.Symbol("h", real=True)
 j = sympy.Symbol("j", integer=True, nonnegative=True)
+
+WEIGHTS = "the weights decrease just where the hazard is above its bound"
+ROOTS = "what the weights say of stability"
 
 HazardBound = Callable[[Value, Value], Value]
 
@@ -60,15 +67,23 @@ def hazard_bound(l0: Value, stage: Value) -> Value:
     return 1 / (l0 + 2 + stage)
 
 
-def makes_weights_fall(bound: HazardBound) -> Iterator[Case]:
-    weight = x * (l0 + 1 + j)
-    next_weight = x * (1 - h) * (l0 + 2 + j)
-    yield equal(
-        "W_j - W_(j+1) against its form in the hazard",
-        weight - next_weight,
-        x * (l0 + 2 + j) * (h - bound(l0, j)),
-    )
-    yield at_most("1 against the product of the moduli when W_(L-1) >= W_0", 1, (x + u) / x)
+def neighbouring_weights(hazard: Expr) -> tuple[Expr, Expr]:
+    return s * tokens(l0, j), s * (1 - hazard) * tokens(l0, j + 1)
+
+
+def makes_weights_fall(bound: HazardBound) -> sympy.Basic:
+    """Step 1."""
+    weight, next_weight = neighbouring_weights(h)
+    return sympy.Equivalent(h > bound(l0, j), next_weight < weight)
+
+
+def bounds_the_moduli(bound: HazardBound) -> Iterator[Case]:
+    # Step 2.
+    weight, next_weight = neighbouring_weights(bound(l0, j) + epsilon)
+    yield less("the ratio of neighbouring weights against 1", next_weight / weight, 1)
+    # Step 3.
+    W_0 = tokens(l0, 0)
+    yield at_most("1 against the product of the moduli when W_(L-1) >= W_0", 1, (W_0 + u) / W_0)
 
 
 def with_hazards(bound: HazardBound, input_length: int, multiple: Fraction) -> Workload:
@@ -109,10 +124,15 @@ HAZARD = Claim(
     assumptions=["The distribution has finite support, and the input length is common."],
     uses=[RECURRENCE.id, ENESTROM_KAKEYA.id, VIETA.id],
     expected=Verdict.PROVED,
+    parts=(WEIGHTS, ROOTS),
     formula=hazard_bound,
     checks=[
+        ForAll(makes_weights_fall, proves=(WEIGHTS,)),
         Symbolic(
-            "every distribution, l0 and stage", makes_weights_fall, points=[{h: "2/7"}], proves=(WHOLE,)
+            "every distribution and l0, from the ratios of the weights",
+            bounds_the_moduli,
+            points=[{epsilon: "1/1000"}],
+            proves=(ROOTS,),
         ),
         Observed("hazards 10% above and below the bound, at l0 = 0 and 9", separates_decay_from_growth),
     ],

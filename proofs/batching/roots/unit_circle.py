@@ -17,15 +17,16 @@ Symbols.
 - F(z) = sum_j s_j (l0 + 1 + j) z^(L-1-j): the characteristic polynomial.
 - A(z) = sum_j s_j z^(L-1-j): the survival polynomial, which is the limit of F / l0. A' is its derivative.
 - n: the decode length of one class.
-- theta, u: for |z| >= 1, the angle and the number u >= 0 with z^(-n) = exp(i theta) / (1 + u).
+- u, v, w: for |z| >= 1, the numbers with z^(-n) = (1 - v + i w) / (1 + u) and |1 - v + i w| = 1. So u and v
+  are not negative. u is 0 just if |z| = 1, and v is then 0 just if z^n = 1.
 - d: the order of a g-th root of unity z, which is the least positive power with z^d = 1. It divides g.
-- epsilon: a value of u that is positive, as it is when |z| > 1.
+- epsilon: a value of u or v that is positive.
 
 Argument.
 1. The first identity holds for each power z^(L-1-j), and so for their sum.
 2. One class adds z^L - z^(L-n) to (z - 1) A, times its share, since that sum telescopes.
 3. So (z - 1) A / z^L = sum_k p_k (1 - z^(-l_k)). For |z| >= 1, the real part of 1 - z^(-n) is
-   (u + 2 sin^2(theta / 2)) / (1 + u). That is positive if |z| > 1. If |z| = 1 it is positive unless z^n = 1.
+   (u + v) / (1 + u). That is positive if |z| > 1. If |z| = 1 it is positive unless z^n = 1.
 4. So the roots of (z - 1) A with |z| >= 1 are the z that have z^(l_k) = 1 for every k. By Bezout's identity
    these are the g-th roots of unity.
 5. At such a root, z times the derivative of 1 - z^(-n) is n, which is positive. So the root is simple.
@@ -58,7 +59,6 @@ from kvproof.evidence.toolkit import (
     Origin,
     Symbolic,
     Verdict,
-    at_most,
     equal,
     less,
 )
@@ -70,11 +70,11 @@ from kvproof.proofs.batching.support.lemmas import one_if, summed
 from kvproof.proofs.batching.support.workloads import LENGTH_SETS, mix
 from kvproof.theory.batching import derivation
 
-l0, u = sympy.symbols("l_0 u", nonnegative=True)
+l0, u, v = sympy.symbols("l_0 u v", nonnegative=True)
 L, n = sympy.symbols("L n", integer=True, positive=True)
 j = sympy.Symbol("j", integer=True, nonnegative=True)
 z = sympy.Symbol("z", complex=True, zero=False)
-theta = sympy.Symbol("theta", real=True)
+w = sympy.Symbol("w", real=True)
 epsilon = sympy.Symbol("epsilon", positive=True)
 
 CLASS_TERM = "one class's part of (z - 1) A"
@@ -127,13 +127,13 @@ def locates_the_roots(formulas: SurvivalFormulas) -> Iterator[Case]:
     )
     # Step 3.
     scaled_term = formulas.class_term(n) / z**L
-    in_polar_form = sympy.expand(scaled_term).subs(
-        z**-n, (sympy.cos(theta) + sympy.I * sympy.sin(theta)) / (1 + u)
-    )
-    real_part = (u + 2 * sympy.sin(theta / 2) ** 2) / (1 + u)
+    in_polar_form = sympy.expand(scaled_term).subs(z**-n, (1 - v + sympy.I * w) / (1 + u))
+    real_part = (u + v) / (1 + u)
     yield equal("the real part of a class's term against its closed form", sympy.re(in_polar_form), real_part)
     yield less("0 against the real part outside the circle", 0, real_part.subs(u, epsilon))
-    yield at_most("0 against the real part on the circle", 0, real_part.subs(u, 0))
+    yield less(
+        "0 against the real part on the circle, where z^n is not 1", 0, real_part.subs({u: 0, v: epsilon})
+    )
     # Steps 4 and 5, at a root of unity of order d. The order divides g, and g divides the decode length.
     d, e, k, m = sympy.symbols("d e k m", integer=True, positive=True)
     g = d * e
@@ -208,7 +208,7 @@ UNIT_CIRCLE = Claim(
     parts=(CLASS_TERM, ROOTS),
     formula=SurvivalFormulas(),
     checks=[
-        ForAll(telescopes, proves=CLASS_TERM),
+        ForAll(telescopes, proves=(CLASS_TERM,)),
         Symbolic(
             "any number of classes, from the term of one",
             locates_the_roots,

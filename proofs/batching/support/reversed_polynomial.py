@@ -4,19 +4,18 @@ G(x) = sum_j W_j x^j has the coefficients of F in reverse, so its roots are x = 
 A class with input length l0 and decode length n adds its share times
 
     sum_(j < n) (l0 + 1 + j) x^j = l0 a + (x a)',    where a(x) = (1 - x^n) / (1 - x).
-"""
 
-from collections.abc import Iterator
+Both sides are rational in x, so they agree at complex x if they do at every real x other than 0 and 1.
+"""
 
 import sympy
 from sympy import Expr
 
-from kvproof.evidence.toolkit import Case, equal
-from kvproof.proofs.batching.support.induction import sums_to
+from kvproof.proofs.batching.support.lemmas import summed
+from kvproof.theory.batching.formulas import tokens
 
-x = sympy.Symbol("x", nonzero=True)
-l0 = sympy.Symbol("l_0", nonnegative=True)
-j = sympy.Symbol("j", integer=True, nonnegative=True)
+x = sympy.Symbol("x", real=True, nonzero=True)
+n = sympy.Symbol("n", integer=True, positive=True)
 
 
 def geometric_sum(n: Expr) -> Expr:
@@ -24,9 +23,6 @@ def geometric_sum(n: Expr) -> Expr:
     return (1 - x**n) / (1 - x)
 
 
-def class_part() -> Iterator[Case]:
-    """Proves the identity above: a is the sum of the powers x^j, and each power gives its term."""
-    yield from sums_to("a", geometric_sum, lambda j: x**j)
-    yield equal(
-        "one term of l0 a + (x a)' against that of G", l0 * x**j + (x * x**j).diff(x), (l0 + 1 + j) * x**j
-    )
+def class_part(input_length: Expr) -> Expr:
+    """The sum on the left."""
+    return summed(lambda j: tokens(input_length, j) * x**j, 0, n - 1)

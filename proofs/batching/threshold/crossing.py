@@ -13,17 +13,21 @@ Symbols.
 - P(x) = sum_k p_k x^(l_k), and a(x) = (1 - P(x)) / (1 - x).
 - G(x): the characteristic polynomial F with its coefficients reversed. Its roots are x = 1 / z for the roots
   z of F. On the unit circle these are the conjugates, so F and G have the same roots there.
-- P, D, cot: in the symbolic check, the values of P(x), P'(x) and cot(theta / 2).
+- n: the decode length of one class.
+- P, D, cot: in the symbolic check, the values of P(x), P'(x) and cot(theta / 2). P and D are complex.
 
 Argument.
 1. G = l0 a + (x a)'. This is the sum over the classes of the identity in `support/reversed_polynomial.py`.
 2. As the lengths are coprime, a has no root on the unit circle (claim batching.roots.unit-circle). So G = 0
    there exactly when l0 = -(x a)' / a.
-3. Putting x = (cot + i) / (cot - i) in that gives the formula.
+3. On the circle x = (cot + i) / (cot - i), and so (1 + x) / (1 - x) = i cot. Putting that in gives the
+   formula.
 
-The machine checks step 1 for one class, and step 3, with symbols. The sum over the classes and step 2 are
-left to the reader. For three pairs of lengths it also finds the highest real value of the formula, and checks
-in the simulator that a departure from the equilibrium neither grows nor decays at that input length.
+The machine decides, by induction on n, that one class's part of G is a times l0 less the formula. It does so
+for real x, with (1 + x) / (1 - x) in the place of i cot. It checks step 3 for any complex P and D. The sum
+over the classes and step 2 are left to the reader. For three pairs of lengths it also finds the highest real
+value of the formula, and checks in the simulator that a departure from the equilibrium neither grows nor
+decays at that input length.
 """
 
 import cmath
@@ -36,9 +40,9 @@ import numpy as np
 import sympy
 
 from kvproof.evidence.toolkit import (
-    WHOLE,
     Case,
     Claim,
+    ForAll,
     Mutant,
     Observed,
     Origin,
@@ -51,11 +55,15 @@ from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.roots.unit_circle import UNIT_CIRCLE
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
-from kvproof.proofs.batching.support.reversed_polynomial import class_part, x
+from kvproof.proofs.batching.support.reversed_polynomial import class_part, n, x
 from kvproof.proofs.batching.support.workloads import mix
 from kvproof.theory.numbers.systems import Value
 
-P, D, cot = sympy.symbols("P D cot", real=True)
+l0, cot = sympy.symbols("l_0 cot", real=True)
+P, D = sympy.symbols("P D", complex=True)
+
+ONE_CLASS = "the closed form of one class's part of G"
+ON_THE_CIRCLE = "the input at which G vanishes on the unit circle"
 
 CrossingInput = Callable[[Value, Value], Value]
 
@@ -65,9 +73,15 @@ def crossing_input(ratio: Value, i_cot: Value) -> Value:
     return ratio - Fraction(1, 2) - i_cot / 2
 
 
+def sums_one_class(crossing: CrossingInput) -> Case:
+    """Step 1. With P = x^n, the factor 1 - P of a cancels the formula's denominator."""
+    a = (1 - P) / (1 - x)
+    crossing_at_x = crossing(n * P / (1 - P), (1 + x) / (1 - x))
+    closed_form = sympy.factor(a * (l0 - crossing_at_x)).subs(P, x**n)
+    return equal("a class's part of G against its closed form", class_part(l0), closed_form)
+
+
 def solves_for_the_input(crossing: CrossingInput) -> Iterator[Case]:
-    # Step 1.
-    yield from class_part()
     # Step 2.
     P_of_x = sympy.Function("P")(x)
     a = (1 - P_of_x) / (1 - x)
@@ -122,9 +136,13 @@ CROSSING = Claim(
     ),
     uses=[RECURRENCE.id, UNIT_CIRCLE.id],
     expected=Verdict.PROVED,
+    parts=(ONE_CLASS, ON_THE_CIRCLE),
     formula=crossing_input,
     checks=[
-        Symbolic("every mix and angle", solves_for_the_input, where=[sympy.Ne(x, 1)], proves=(WHOLE,)),
+        ForAll(sums_one_class, given=[sympy.Ne(x, 1)], proves=(ONE_CLASS,)),
+        Symbolic(
+            "every mix and angle, from the values of P and P'", solves_for_the_input, proves=(ON_THE_CIRCLE,)
+        ),
         Observed("three pairs, at the highest real value", is_neutral_in_the_simulator),
     ],
     mutants=[Mutant("drops the 1/2", lambda ratio, i_cot: ratio - i_cot / 2)],
