@@ -43,6 +43,7 @@ from kvproof.evidence.toolkit import (
     Origin,
     Symbolic,
     Verdict,
+    asserted,
     equal,
 )
 from kvproof.model.batching import BatchServer, Workload, of_classes
@@ -102,6 +103,9 @@ def repeats_in_the_simulator(C: TokenSteps) -> Iterator[Case]:
     for workload in (mix(50, 2, 4), mix(0, 4, 14), mix(7, 6, 9, 15), of_classes(["1:5:1/3", "40:10:2/3"])):
         throughput = MEMORY / sum(c.share * C(c.input, c.length, workload.gcd) for c in workload.classes)
         run = until_periodic(BatchServer(workload, MEMORY), pulse_state(workload, throughput), 50)
+        yield asserted(
+            run.period is not None, otherwise=f"No state recurs within 50 steps for {described(workload)}"
+        )
         yield equal(
             f"the predicted against the simulated (transient, period, throughput) for {described(workload)}",
             (0, workload.gcd, throughput),

@@ -19,7 +19,7 @@ Symbols.
 - l0, n: the input length and the decode length of one class.
 - p, v: that class's share, and the sum of p_k C_k over the other classes.
 - x: the mass at every stage, if all are equal.
-- u: the total weight of the stages below that one.
+- u: in step 2, the total weight of the lower stages.
 
 Argument.
 1. C_k is the sum of l0_k + 1 + j over j < l_k. So the weights sum to M / x*.
@@ -31,9 +31,9 @@ Argument.
 4. Equal stages admit their own mass only if that mass is x*. Each class then completes p_k x* in a step.
 
 The machine decides step 1 for one class, by induction on n. For any one stage of the library's map, it
-decides step 2 and each rule of step 3 under its hypothesis. It checks the equation of step 4, with one class
-beside any others. The inductions over the stages, and so the uniqueness, are left to the reader. It also
-checks that the simulator stays at this state, for four workloads.
+decides step 2, and the three rules in step 3 on what a stage keeps. It checks the equation of step 4, with
+one class beside any others. The inductions over the stages, and so the uniqueness, are left to the reader. It
+also checks that the simulator stays at this state, for four workloads.
 """
 
 from collections.abc import Callable, Iterator
