@@ -58,6 +58,7 @@ from kvproof.evidence.toolkit import (
     equal,
 )
 from kvproof.proofs.queue import level_wait
+from kvproof.proofs.queue.support.assumptions import STABLE
 from kvproof.proofs.queue.support.workloads import ATOMS, ATOMS_BY_LEVEL, size_shares
 from kvproof.sim.queue import reference
 from kvproof.theory.queue.transform import Transform
@@ -166,7 +167,7 @@ DELAY_TRANSFORM = Claim(
         "arrival rate, and V_j is the wait with the first j levels merged. X_(j-1) is the time for which a "
         "job holds the server before level j, and a_(j-1) is that time for a job that reaches level j."
     ),
-    assumptions=["The queue is stable."],
+    assumptions=[STABLE],
     uses=[level_wait.LEVEL_WAIT.id],
     formula=Delay(),
     checks=[

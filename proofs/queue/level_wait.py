@@ -42,6 +42,7 @@ from kvproof.evidence.toolkit import Case, Claim, Mutant, Origin, Prediction, Si
 from kvproof.model.policy import Mlpt
 from kvproof.proofs.queue.classical import BUSY_PERIOD
 from kvproof.proofs.queue.merged_wait import MERGED_WAIT, b_J, d_J
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE, STABLE
 from kvproof.proofs.queue.support.notation import EXAMPLE, LevelFormula, MlptSystem, general_system, j, k, lam
 from kvproof.proofs.queue.support.workloads import ATOMS, SMOOTH, Scenario, mean_by_level
 from kvproof.proofs.support.sums import Index, total
@@ -101,7 +102,7 @@ LEVEL_WAIT = Claim(
         "wait with the first j levels merged. X_(j-1) is the time for which a job holds the server before "
         "level j, and a_(j-1) is that time for a job that reaches level j."
     ),
-    assumptions=["The queue is stable.", "k and E[S^2] are finite."],
+    assumptions=[STABLE, FINITE_LEVELS, FINITE_SQUARE],
     uses=[BUSY_PERIOD.id, MERGED_WAIT.id],
     parts=[DELAY, REARRANGEMENT],
     formula=d,

@@ -77,6 +77,7 @@ from kvproof.proofs.queue import level_wait, merged_wait
 from kvproof.proofs.queue.classical import LITTLE
 from kvproof.proofs.queue.mean_effective_service import MEAN_EFFECTIVE_SERVICE, mean_S_eff
 from kvproof.proofs.queue.support import workloads
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE, STABLE
 from kvproof.proofs.queue.support.chain import CHAIN_TOLERANCE, THREE_SIZES, mean_by_chain
 from kvproof.proofs.queue.support.induction import EVERY_K, equal_by_induction
 from kvproof.proofs.queue.support.mean_checks import exact_mean
@@ -182,8 +183,9 @@ MEAN_RESPONSE = Claim(
         "of jobs that end at level j, and d_j is the mean total wait of such a job, as Lemma 4.4 gives it."
     ),
     assumptions=[
-        "The queue is stable.",
-        "k and E[S^2] are finite.",
+        STABLE,
+        FINITE_LEVELS,
+        FINITE_SQUARE,
         "Levels that no job reaches change nothing, and are left out of the formula.",
     ],
     # The slice form is named by its id, because its file imports this one.

@@ -62,6 +62,7 @@ from kvproof.proofs.queue.classical import LITTLE, PASTA
 from kvproof.proofs.queue.mean_effective_service import mean_S_eff
 from kvproof.proofs.queue.square_effective_service import SQUARE_EFFECTIVE_SERVICE, square_S_eff
 from kvproof.proofs.queue.stability.under_mlpt import MLPT_STABILITY
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE, STABLE
 from kvproof.proofs.queue.support.notation import EXAMPLE, LevelFormula, MlptSystem, general_system, j, k, lam
 from kvproof.proofs.queue.support.workloads import ATOMS, Scenario, mean_by_level, size_shares
 from kvproof.proofs.support.sums import Index, total
@@ -169,7 +170,7 @@ MERGED_WAIT = Claim(
         "S plus its resume costs, and b_J is the mean part of that in the merged level. O_J, given by "
         "equation (16), is the mean time that the job in service needs after its current slice."
     ),
-    assumptions=["The queue is stable.", "k and E[S^2] are finite."],
+    assumptions=[STABLE, FINITE_LEVELS, FINITE_SQUARE],
     uses=[PASTA.id, LITTLE.id, MLPT_STABILITY.id, SQUARE_EFFECTIVE_SERVICE.id],
     parts=[BALANCE, SOLVES_BALANCE],
     formula=d_J,

@@ -115,8 +115,6 @@ def _combined_alike(O_J: LevelFormula) -> Iterator[Case]:
     system = general_system(k, is_reached=True)
     for level in (j, k):
         library = slices.merged_wait(lam, _printed_N(system, level, O_J), b_J(system, level))
-        # sympy has multiplied 2 (1 - lam b_J) out. With the 2 outside again, both sides have one divisor.
-        library = sympy.Mul(*library.as_content_primitive())
         yield equal(f"d_J at {level}", merged_wait.d_J(system, level, O_J), library)
     yield equal("d_1", level_wait.d(system, 1, d_J=unknown), slices.level_wait(lam, wait(1), 0, 0))
     for level in (j + 1, k):

@@ -54,6 +54,7 @@ from kvproof.evidence.toolkit import (
 from kvproof.proofs.queue import level_wait
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE, PrintedTheorem
 from kvproof.proofs.queue.square_effective_service import square_S_eff
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, FINITE_SQUARE, MEMORY_IS_AGE, STABLE
 from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, general_system
 from kvproof.proofs.queue.support.workloads import SMOOTH_TWO_LEVELS, mean_by_level
 from kvproof.sim.queue.outcomes import Replications
@@ -128,9 +129,10 @@ TWO_LEVEL_RESPONSE = Claim(
         "level."
     ),
     assumptions=[
-        "The queue is stable.",
-        "k and E[S^2] are finite.",
-        "A job of age a holds the memory g(a) = a.",
+        STABLE,
+        FINITE_LEVELS,
+        FINITE_SQUARE,
+        MEMORY_IS_AGE,
     ],
     uses=[MEAN_RESPONSE.id],
     formula=PrintedCorollary,

@@ -98,8 +98,7 @@ def only_the_best_is_stable(merit: Merit) -> Iterator[Case]:
 
 MIXING = Claim(
     id="batching.mixing",
-    title="Mixing lengths restores throughput",
-    origin=Origin.PAPER,
+    origin=Origin.NEW,
     source=f"{KNOWN}, for the policy",
     statement=(
         "With input 100 and from an empty server, the share of the equilibrium's throughput x* rises with "

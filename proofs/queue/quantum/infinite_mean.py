@@ -31,7 +31,7 @@ from fractions import Fraction
 from kvproof.evidence.toolkit import Case, Certified, Claim, Mutant, Origin, equal, less
 from kvproof.model.policy import mlpt
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
-from kvproof.proofs.queue.solver.infinite_levels import AS_A_LIMIT
+from kvproof.proofs.queue.support.assumptions import AS_A_LIMIT
 from kvproof.proofs.queue.support.mean_checks import mean_ball
 from kvproof.queue.construction import model
 from kvproof.queue.mlpt_solver import solve_roughly

@@ -38,7 +38,7 @@ from kvproof.evidence.toolkit import (
 )
 from kvproof.model.policy import mlpt
 from kvproof.proofs.queue.quantum.overhead import OVERHEAD, count_by_ceiling, overhead
-from kvproof.proofs.queue.support.assumptions import FINITE_SQUARE, MEMORY_IS_AGE, SERVICE_CLOCK
+from kvproof.proofs.queue.support.assumptions import AS_A_LIMIT, FINITE_SQUARE, MEMORY_IS_AGE, SERVICE_CLOCK
 from kvproof.proofs.queue.support.single_sizes import TWO_SIZES, is_linear
 from kvproof.proofs.queue.support.workloads import Scenario
 from kvproof.queue.construction import model
@@ -103,7 +103,7 @@ APPROXIMATION = Claim(
         "gamma E[S] / 2 of that. Here S is a job's service time, theta is the quantum, and resuming at age "
         "a costs gamma a."
     ),
-    assumptions=[MEMORY_IS_AGE, SERVICE_CLOCK, FINITE_SQUARE],
+    assumptions=[MEMORY_IS_AGE, SERVICE_CLOCK, FINITE_SQUARE, AS_A_LIMIT],
     uses=[OVERHEAD.id],
     expected=Verdict.PROVED,
     parts=[EACH_JOB, MEAN],

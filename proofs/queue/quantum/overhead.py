@@ -43,6 +43,7 @@ from kvproof.evidence.toolkit import (
 )
 from kvproof.model.policy import mlpt
 from kvproof.proofs.queue.effective_service import EFFECTIVE_SERVICE
+from kvproof.proofs.queue.support.assumptions import MEMORY_IS_AGE, SERVICE_CLOCK
 from kvproof.proofs.queue.support.chain import THREE_SIZES
 from kvproof.sim.queue import reference
 from kvproof.theory.numbers.systems import Value
@@ -114,8 +115,8 @@ OVERHEAD = Claim(
         "age a costs gamma a."
     ),
     assumptions=[
-        "A job of age a holds the memory g(a) = a.",
-        "S > 0 and theta > 0, and thresholds count service time.",
+        MEMORY_IS_AGE,
+        SERVICE_CLOCK,
     ],
     uses=[EFFECTIVE_SERVICE.id],
     expected=Verdict.PROVED,

@@ -29,18 +29,13 @@ from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import as_size
 from kvproof.proofs.queue.mean_response import MEAN_RESPONSE
+from kvproof.proofs.queue.support.assumptions import AS_A_LIMIT, STABLE
 from kvproof.proofs.queue.support.workloads import ATOMS, LOG_NORMAL, SMOOTH, Scenario
 from kvproof.queue.construction import model
 from kvproof.queue.formulas import solve
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Balls
 from kvproof.theory.queue.enclosure import Span, evaluate
-
-# Theorem 4.5 assumes that k is finite. This says how a claim about infinitely many levels can rest on it.
-AS_A_LIMIT = (
-    "Infinitely many levels are the limit of k levels as k grows. What is assumed of k holds for each policy "
-    "on the way to that limit."
-)
 
 # The bounds, from the queue, the policy and K.
 Bounds = Callable[[Queue, Mlpt, int], Span]
@@ -102,7 +97,7 @@ INFINITE_LEVELS = Claim(
         "the mean response time."
     ),
     assumptions=[
-        "The queue is stable.",
+        STABLE,
         "Memory is linear in age, and the service time S has a finite E[S^3].",
         AS_A_LIMIT,
     ],

@@ -22,6 +22,7 @@ from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, Predi
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.delay_transform import DELAY_TRANSFORM
+from kvproof.proofs.queue.support.assumptions import STABLE
 from kvproof.proofs.queue.support.workloads import SMOOTH
 from kvproof.queue.construction import model
 from kvproof.queue.formulas import solve
@@ -61,7 +62,7 @@ QUANTILES = Claim(
         "the Laplace transform of a job's delay and its last slice, mixed over the level at which the job "
         "ends."
     ),
-    assumptions=["The queue is stable."],
+    assumptions=[STABLE],
     uses=[DELAY_TRANSFORM.id],
     formula=solved_quantiles,
     checks=[

@@ -19,6 +19,7 @@ from itertools import product
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Numeric, Origin, equal
 from kvproof.model.policy import Mlpt, mlpt
 from kvproof.model.queue import CLOCKS, Load, MeanSizes, Queue
+from kvproof.proofs.queue.support.assumptions import STABLE
 from kvproof.queue import expression, mean_response
 from kvproof.queue.construction import changed, model
 from kvproof.queue.formulas import response_by_size, solve
@@ -80,7 +81,7 @@ ROUTES = Claim(
         "`solve` from a rate or a load, curves over parameters, expressions and the average of the means by "
         "size all give the slice form's value for the mean response time."
     ),
-    assumptions=["The queue is stable."],
+    assumptions=[STABLE],
     formula=direct_mean,
     checks=[
         Numeric(

@@ -32,6 +32,7 @@ from kvproof.model.queue import Queue
 from kvproof.proofs.queue.classical import LOYNES
 from kvproof.proofs.queue.slowdown.mean_service import MEAN_SERVICE
 from kvproof.proofs.queue.slowdown.service_time import service_time
+from kvproof.proofs.queue.support.assumptions import FINITE_MEAN
 from kvproof.proofs.queue.support.single_sizes import SIDES, Tail, is_linear, point_mass
 from kvproof.proofs.queue.support.stability_limit import near_the_limit
 from kvproof.proofs.queue.support.workloads import SMOOTH_FCFS
@@ -73,7 +74,7 @@ FCFS_STABILITY = Claim(
         "Without preemption the queue is stable if and only if lam (E[L] + (1/beta - 1) E[(L - lC)+]) < 1. "
         "Here jobs of size L arrive at rate lam, and slow to rate beta at age lC."
     ),
-    assumptions=["The mean service time E[S] is finite.", "The server does not idle while a job waits."],
+    assumptions=[FINITE_MEAN, "The server does not idle while a job waits."],
     uses=[LOYNES.id, MEAN_SERVICE.id],
     parts=[LOAD, REDUCTION],
     formula=base_load,

@@ -10,3 +10,8 @@ FINITE_MEAN = "The service time has a finite mean."
 FINITE_SQUARE = "The service time has a finite second moment."
 MEMORY_IS_AGE = "A job of age a holds the memory g(a) = a."
 SERVICE_CLOCK = "The clock for thresholds and memory counts service time, not work."
+# Theorem 4.5 assumes that k is finite. This says how a claim about infinitely many levels can rest on it.
+AS_A_LIMIT = (
+    "Infinitely many levels are the limit of k levels as k grows. What is assumed of k holds for each policy "
+    "on the way to that limit."
+)

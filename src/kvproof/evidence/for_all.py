@@ -10,7 +10,7 @@ from sympy.logic.boolalg import BooleanAtom
 
 from kvproof.evidence.check import WHOLE, Check, RunContext
 from kvproof.evidence.deciding import wording
-from kvproof.evidence.deciding.goal import Counterexample, Proof
+from kvproof.evidence.deciding.goal import Counterexample, Goal, Proof
 from kvproof.evidence.deciding.terms import TRUE, Unsupported
 from kvproof.evidence.proving import Statements, decided, methods, read_goal, statements, witness
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
@@ -49,7 +49,7 @@ class ForAll(Check):
 
     def run(self, formula: object, run: RunContext) -> Evidence:
         try:
-            goal = read_goal(self._relations(formula), self.given)
+            goal = self._read(formula)
         except Unsupported as error:
             return Evidence(self.kind, Outcome.UNDECIDED, self.scope, str(error))
         scope = wording.domain(goal)
@@ -63,13 +63,15 @@ class ForAll(Check):
                 return Evidence(self.kind, Outcome.REFUTES, scope, witness(goal, answer), statement=statement)
         return Evidence(self.kind, Outcome.UNDECIDED, scope, answer.reason, statement=statement)
 
-    def _relations(self, formula: Formula) -> list[sympy.Basic | str]:
+    def _read(self, formula: Formula) -> Goal:
         """sympy reduces a relation such as Eq(1/x, 1/x) to True, which hides it. So that is built again."""
         relations = statements(self.goal(formula), "The goal")
         if any(isinstance(relation, BooleanAtom) for relation in relations):
             # Not every computation works without evaluation, and then the first result stands.
-            with suppress(Exception), sympy.evaluate(False):
-                whole = statements(self.goal(formula), "The goal")
+            with suppress(Exception):
+                with sympy.evaluate(False):
+                    whole = statements(self.goal(formula), "The goal")
                 pairs = zip(relations, whole, strict=True)
-                return [again if isinstance(first, BooleanAtom) else first for first, again in pairs]
-        return relations
+                restored = [again if isinstance(first, BooleanAtom) else first for first, again in pairs]
+                return read_goal(restored, self.given)
+        return read_goal(relations, self.given)

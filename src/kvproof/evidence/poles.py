@@ -61,4 +61,8 @@ def _divisors(side: sympy.Basic) -> Iterator[sympy.Expr]:
 
 
 def _unless_nonzero(divisor: sympy.Expr) -> Iterator[sympy.Expr]:
-    return (factor for factor in sympy.Mul.make_args(divisor) if factor.is_zero is not False)
+    """Its factors that may be 0, without constant multiples, so that 2 - 2 x and x - 1 are one divisor."""
+    _, primitive = divisor.as_content_primitive()
+    for factor in sympy.Mul.make_args(primitive):
+        if factor.is_zero is not False:
+            yield -factor if factor.could_extract_minus_sign() else factor

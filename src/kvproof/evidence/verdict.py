@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kvproof.evidence.check import WHOLE
 from kvproof.evidence.claim import Claim
 from kvproof.evidence.examination import Examination, first, refuters
-from kvproof.evidence.records import Basis, ClaimResult, Evidence, MutantResult, Outcome, Verdict
+from kvproof.evidence.records import Basis, ClaimResult, Evidence, MutantResult, Origin, Outcome, Verdict
 
 _STANDING = (Verdict.PROVED, Verdict.SUPPORTED, Verdict.ASSUMED)
 
@@ -107,6 +107,10 @@ def _untested(claim: Claim, examination: Examination) -> _Ruling | None:
     for index, item in enumerate(evidence):
         if not any(index in refuters(mutant) for mutant in mutants):
             return _Ruling(Verdict.ERROR, f"Every mutant survived the {item.kind} check on {item.scope}.")
+    # A user's claim only loses its basis for this, so that released claim files keep their verdicts.
+    is_strict = claim.origin is not Origin.USER and not _unproved(claim, evidence)
+    if is_strict and (missed := _missed(examination, lambda item: True)):
+        return _Ruling(Verdict.ERROR, _does_not_notice(missed))
     return None
 
 
