@@ -57,6 +57,9 @@ DOEBLIN = classical(
     "values.",
 )
 
+# What each of the library's counts of roots rests on, and so each of its verdicts on stability.
+ROOT_COUNTING = (ARGUMENT_PRINCIPLE.id, COHN.id)
+
 CLAIMS = (
     ENESTROM_KAKEYA,
     VIETA,

@@ -31,6 +31,7 @@ import numpy as np
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal, less
 from kvproof.model.batching import BatchServer, Workload
 from kvproof.proofs.batching.attraction.pulse import PULSE
+from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.wording import stable_or_not
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
@@ -106,7 +107,7 @@ MIXING = Claim(
         "50..150. So among the first three, which are unstable, spread restores more than being coprime "
         "does. The last is stable, and reaches 99.9% of x*."
     ),
-    uses=[PULSE.id],
+    uses=[PULSE.id, *ROOT_COUNTING],
     formula=spread,
     checks=[
         Observed(f"l0 = 100 from empty, with lengths {'; '.join(POOLS)}", ranks_the_pools),

@@ -23,7 +23,7 @@ from fractions import Fraction
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
 from kvproof.proofs.batching.attraction.pulse import PULSE, pulse_state
-from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.classical import ROOT_COUNTING, SCHUR_COHN
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.random_starts import Throughput, ends_at
 from kvproof.proofs.batching.support.searches import coprime_pairs, trials
@@ -81,7 +81,7 @@ PULSE_ATTRACTS = Claim(
         "equal cohorts at every g-th stage, attracts nearby states if the workload with input l0 / g and "
         "lengths l_k / g is stable."
     ),
-    uses=[PULSE.id, SCHUR_COHN.id],
+    uses=[PULSE.id, SCHUR_COHN.id, *ROOT_COUNTING],
     formula=pulse_throughput,
     checks=[
         Exact(

@@ -21,6 +21,7 @@ from fractions import Fraction
 
 from kvproof.evidence.toolkit import Case, Certified, Claim, Origin, Verdict, less
 from kvproof.model.batching import Workload, of_lengths
+from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import ONCE_CONJECTURED
 from kvproof.theory.batching.stability import root_counts
@@ -47,7 +48,7 @@ ODD_GCD = Claim(
     origin=Origin.CONJECTURE,
     source=ONCE_CONJECTURED,
     statement="A mix whose decode lengths have an odd gcd above 1 is unstable at every input length.",
-    uses=[RECURRENCE.id],
+    uses=[RECURRENCE.id, *ROOT_COUNTING],
     expected=Verdict.REFUTED,
     checks=[
         Certified(

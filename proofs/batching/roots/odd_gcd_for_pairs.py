@@ -19,6 +19,7 @@ from itertools import combinations, product
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, Searched, equal
 from kvproof.model.batching import Workload
+from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import OPEN
 from kvproof.proofs.batching.support.departures import growth_rates
@@ -86,7 +87,7 @@ ODD_GCD_FOR_PAIRS = Claim(
         "Two decode lengths with an odd gcd above 1, in any shares, are unstable at every common input "
         "length."
     ),
-    uses=[RECURRENCE.id],
+    uses=[RECURRENCE.id, *ROOT_COUNTING],
     formula=has_common_factor,
     checks=[
         Exact("all such pairs up to 27, at three shares and l0 = 0, 1, 3 and 30", matches_the_exact_count),

@@ -31,6 +31,7 @@ from flint import fmpq, fmpq_mat
 from kvproof.batch.spectrum import stability
 from kvproof.evidence.toolkit import Claim, Mutant, Origin, Prediction, Simulation
 from kvproof.model.batching import BatchServer, Workload, of_classes
+from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.credits import KNOWN
 from kvproof.proofs.batching.support.departures import Floats, growth_sample
@@ -97,7 +98,7 @@ GROWTH = Claim(
         "grows or decays by a mean factor of the spectral radius in a step. That radius is the largest "
         "modulus of a root of the characteristic polynomial F."
     ),
-    uses=[RECURRENCE.id],
+    uses=[RECURRENCE.id, *ROOT_COUNTING],
     formula=spectral_radius,
     checks=[
         Simulation(

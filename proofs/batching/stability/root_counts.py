@@ -18,7 +18,7 @@ from itertools import combinations_with_replacement, product
 from flint import fmpz_poly
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Origin, equal
-from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.classical import ROOT_COUNTING, SCHUR_COHN
 from kvproof.theory.polynomial.budget import Budget
 from kvproof.theory.polynomial.count import count_roots, schur_cohn
 
@@ -86,7 +86,7 @@ ROOT_COUNTS = Claim(
         "The library counts an integer polynomial's roots inside and on the unit circle, by multiplicity, "
         "and its Schur-Cohn test tells whether all are inside."
     ),
-    uses=[SCHUR_COHN.id],
+    uses=[SCHUR_COHN.id, *ROOT_COUNTING],
     formula=located,
     checks=[Exact(f"{len(PRODUCTS)} products of known factors, of degree up to 6", matches_the_factors)],
     mutants=[Mutant("reverses the coefficients", located_in_reverse)],

@@ -13,7 +13,7 @@ from itertools import combinations, product
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal
 from kvproof.model.batching import Workload
-from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.classical import ROOT_COUNTING, SCHUR_COHN
 from kvproof.proofs.batching.model.recurrence import RECURRENCE
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.proofs.batching.support.isolation import root_moduli
@@ -76,7 +76,7 @@ VERDICT = Claim(
         "The library's count of the roots of the characteristic polynomial F outside and on the unit circle "
         "is right."
     ),
-    uses=[RECURRENCE.id, SCHUR_COHN.id],
+    uses=[RECURRENCE.id, SCHUR_COHN.id, *ROOT_COUNTING],
     formula=root_counts,
     checks=[
         Exact(

@@ -25,7 +25,7 @@ import sympy
 
 from kvproof.batch.derivations import derive
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Observed, Origin, equal, less
-from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.classical import ROOT_COUNTING, SCHUR_COHN
 from kvproof.proofs.batching.roots.gcd import GCD
 from kvproof.proofs.batching.support.credits import DERIVED
 from kvproof.proofs.batching.support.departures import growth_rates
@@ -126,7 +126,7 @@ THRESHOLD = Claim(
         "For coprime decode lengths, a threshold that the library calls certified is the least integer from "
         "which every common integer input length is stable."
     ),
-    uses=[GCD.id, CROSSING.id, SCHUR_COHN.id],
+    uses=[GCD.id, CROSSING.id, SCHUR_COHN.id, *ROOT_COUNTING],
     formula=least_input,
     checks=[
         Exact("six pairs, against exact root isolation and Schur-Cohn", matches_the_exact_crossings),

@@ -19,7 +19,7 @@ from fractions import Fraction
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Origin, Verdict, asserted
 from kvproof.model.batching import Workload, of_lengths
-from kvproof.proofs.batching.classical import SCHUR_COHN
+from kvproof.proofs.batching.classical import ROOT_COUNTING, SCHUR_COHN
 from kvproof.proofs.batching.support.credits import ONCE_CONJECTURED
 from kvproof.theory.batching.formulas import characteristic_polynomial
 from kvproof.theory.batching.stability import is_stable
@@ -57,7 +57,7 @@ MONOTONE = Claim(
         "For coprime decode lengths, the threshold is the least integer from which every common integer "
         "input length is stable. No integer input length below it is stable."
     ),
-    uses=[SCHUR_COHN.id],
+    uses=[SCHUR_COHN.id, *ROOT_COUNTING],
     expected=Verdict.REFUTED,
     checks=[
         Exact("a mix of seven lengths, by the Schur-Cohn test", lambda _: stays_stable(passes_schur_cohn)),

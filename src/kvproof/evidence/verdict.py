@@ -152,11 +152,21 @@ def _proved(claim: Claim, examination: Examination, premises: Sequence[ClaimResu
     missed = _missed(examination, lambda item: item.statement or not is_formal)
     if is_formal and not argued and not missed:
         return _Ruling(Verdict.PROVED, f"Decided by machine for {_covered(decisions)}.", Basis.DECIDED)
-    sentences = [f"Proved for {_covered(examination.evidence)}, on its author's argument."]
-    if not is_formal:
-        sentences.append("The machine checked the steps, but not that they add up to the statement.")
-    elif argued:
-        sentences.append(f"Its own formula is decided, but it rests on what is argued: {', '.join(argued)}.")
+    if is_formal:
+        sentences = [f"Proved for {_covered(decisions)}, on its author's argument."]
+        if argued:
+            sentences.append(
+                f"Its own formula is decided, but it rests on what is argued: {', '.join(argued)}."
+            )
+    else:
+        # The domain of a decided step is not that of the claim.
+        steps = [item for item in examination.evidence if not item.statement]
+        sentences = [
+            f"Proved for {_covered(steps)}, on its author's argument.",
+            "The machine checked the steps, but not that they add up to the statement.",
+        ]
+        if decided := [part for part in claim.parts if part not in _unproved(claim, decisions)]:
+            sentences.append(f"Decided: {'; '.join(decided)}.")
     if missed:
         sentences.append(_does_not_notice(missed))
     return _Ruling(Verdict.PROVED, " ".join(sentences), Basis.ARGUED)

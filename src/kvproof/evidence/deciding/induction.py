@@ -36,15 +36,22 @@ def by_induction(decide: Decider, decide_step: Decider, goal: Goal) -> Iterator[
 
 
 def _counters(goal: Goal) -> list[Variable]:
-    """The integers that count the terms of a sum or the factors of a power, which z3 cannot follow."""
-    counting: set[Variable] = set()
+    """The integers that count the terms of a sum or the factors of a power, which z3 cannot follow.
+
+    Those of sums come first, since an exponent is often only a parameter.
+    """
+    of_sums: set[Variable] = set()
+    of_powers: set[Variable] = set()
     for part in parts(goal.whole):
         match part:
             case Total():
-                counting |= variables(part.last) | variables(part.first)
+                of_sums |= variables(part.last) | variables(part.first)
             case Operation(Operator.POWER, (_, exponent)):
-                counting |= variables(exponent)
-    return [variable for variable in goal.variables if variable.is_integer and variable in counting]
+                of_powers |= variables(exponent)
+    counters = [
+        variable for variable in goal.variables if variable.is_integer and variable in of_sums | of_powers
+    ]
+    return sorted(counters, key=lambda variable: variable not in of_sums)
 
 
 def _on(n: Variable, low: int, decide: Decider, decide_step: Decider, goal: Goal) -> Iterator[Proof | Point]:
@@ -71,5 +78,5 @@ def _step(goal: Goal, n: Variable, start: int, decide: Decider) -> Answer:
     in_domain = operation(Operator.HOLDS, all_of(goal.given))
     # Usually it is, and the provers can do more with a plain hypothesis than with an implication.
     if isinstance(decide(after.concluding(in_domain)), Proof):
-        return decide(after.assuming(goal.conclusion))
+        return decide(after.assuming(*goal.given, goal.conclusion))
     return decide(after.assuming(operation(Operator.IMPLIES, in_domain, goal.conclusion)))
