@@ -65,6 +65,29 @@ def test_a_relation_that_sympy_would_reduce_to_true_is_still_checked():
     )
 
 
+def test_sympy_cannot_cancel_the_formulas_pole():
+    assert judged(MEAN, ForAll(lambda f: equal("", f * (1 - rho), 1))).witness.startswith("at rho = 1,")
+    as_function = judged(lambda load: 1 / (1 - load) ** 2, ForAll(lambda f: sympy.Eq(f(rho), MEAN**2)))
+    assert as_function.witness.startswith("at rho = 1,")
+
+
+Y = sympy.Symbol("y", real=True)
+
+
+@pytest.mark.parametrize(
+    ("formula", "goal", "verdict", "basis"),
+    [
+        (Y**2, lambda f: f >= 0, "proved", "decided"),
+        (Y**3, lambda f: equal("", f.diff(Y), 3 * Y**2), "proved", "decided"),
+        (Y**3, lambda f: sympy.Eq(f.diff(Y), 3 * Y**2), "proved", "argued"),
+        (Y, lambda f: sympy.Eq((f * Y + Y).coeff(Y, 2) + f.subs(Y, 1), 1), "refuted", None),
+    ],
+)
+def test_a_goal_may_compute_with_the_formula(formula, goal, verdict, basis):
+    result = judged(formula, ForAll(goal))
+    assert (result.verdict, result.basis) == (verdict, basis)
+
+
 def test_a_goal_that_ignores_the_formula_is_an_error():
     assert judged(MEAN, ForAll(lambda f: rho**2 - rho + 1 > 0), AT_HALF).verdict == "error"
 
@@ -159,6 +182,40 @@ def test_an_identity_with_one_side_undefined_is_not_proved(points):
     assert (result.verdict, "rho = 1" in result.scope) == ("undecided", True)
     excluded = judged(left, proof(lambda f: equal("", f, right), where=[rho < 1]))
     assert (excluded.verdict, "wherever defined" in excluded.scope) == ("proved", False)
+
+
+COUNT, INDEX = sympy.symbols("n r", integer=True, positive=True)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "where"),
+    [
+        ((1 - 4 * rho**2) / (1 - 2 * rho), 1 + 2 * rho, [rho < 2 / 3]),
+        ((sympy.exp(2 * x) - 4) / (sympy.exp(x) - 2), sympy.exp(x) + 2, []),
+        (sympy.sin(2 * x) / sympy.sin(x), 2 * sympy.cos(x), []),
+        (sympy.tan(x) * sympy.cos(x), sympy.sin(x), []),
+        (sympy.Sum((1 - x**2) / (1 - x), (INDEX, 1, COUNT)), COUNT * (1 + x), []),
+        (sympy.Piecewise(((1 - x**2) / (1 - x), x < 2), (1 + x, True)), 1 + x, []),
+    ],
+    ids=str,
+)
+def test_a_pole_of_one_side_is_found_wherever_it_hides(left, right, where):
+    result = judged(left, proof(lambda f: equal("", f, right), where=where))
+    assert (result.verdict, "only one side is defined" in result.scope) == ("undecided", True)
+
+
+def test_a_pole_outside_its_piece_is_none():
+    guarded = sympy.Piecewise(((1 - x**2) / (1 - x), x > 2), (1 + x, True))
+    result = judged(guarded, proof(lambda f: equal("", f, 1 + x)))
+    assert (result.verdict, "wherever defined" in result.scope) == ("proved", False)
+
+
+def test_other_gaps_qualify_the_scope_or_leave_no_order():
+    assert (
+        "wherever defined"
+        in judged(Y * sympy.gamma(Y), proof(lambda f: equal("", f, sympy.gamma(Y + 1)))).scope
+    )
+    assert judged(sympy.I * x, proof(lambda f: less("", f, f + 1))).verdict == "undecided"
 
 
 def test_an_identity_whose_sides_share_their_poles_says_so():

@@ -40,7 +40,7 @@ def test_reference_goals(cli, goal):
         ("x^2 - x + 1 > 0", []),
         ("lambda/(mu - lambda) > 0", ["0 < lambda < mu"]),
         ("0.1 + 0.2 = 0.3", []),
-        ("x \N{LESS-THAN OR EQUAL TO} x\N{SUPERSCRIPT TWO} + 1/4", []),
+        ("x \N{LESS-THAN OR EQUAL TO} x^2 + 1/4", []),
         ("E^2 + I^2 + S^2 + gamma^2 >= 0", []),
         ("Implies(x > 0, 1/x > 0)", []),
         ("x > 0", ["1/x > 0"]),
@@ -52,6 +52,10 @@ def test_reference_goals(cli, goal):
         ("exp(x + y) = exp(x)*exp(y)", []),
         ("log(1/(1 - x)) = -log(1 - x)", ["x < 1"]),
         ("sin(x)^2 + cos(x)^2 = 1", []),
+        ("exp(x + y) >= exp(x)*exp(y)", []),
+        ("x^a*x^b = x^(a + b)", ["x > 0"]),
+        ("x*exp(-x) <= 1/2", ["x >= 0"]),
+        ("rho < 1", ["rho = exp(-t)", "t > 0"]),
         ("3.14 < pi < 3.15", []),
         ("x*log(x) > -0.368", ["0.001 <= x <= 5"]),
         ("x^x > 0.69", ["x > 0.01", "2*x < 4"]),
@@ -133,6 +137,11 @@ def test_false_statements_have_exact_witnesses(goal, given, witness):
         (Eq(Sum(1, (j, 1, k)), k), []),
         (sympy.Symbol("z", complex=True) ** 2 >= 0, []),
         (sympy.gamma(x) > 0, []),
+        # At x = 0 and k = -1, the power is 0 and not a denominator.
+        (Eq(y, 0), [Eq(y * x**-k, 0)]),
+        (Eq(y, 7), [Eq(y * (x - 19) ** -k, 7 * (x - 19) ** -k), k <= 0]),
+        # Below k = -1, this depends on what a reversed sum means.
+        (Eq(f(k + 1), 0), [Eq(Sum(f(j), (j, 1, k)), 0), Eq(Sum(f(j), (j, 1, k + 1)), 0)]),
         ("exp(x) < 1 + x + x^2 + 1e-30", ["1.7932821329 <= x <= 1.7932821330"]),
         ("x*log(x) > -0.3678794411", ["0.001 <= x <= 5"]),
     ],
@@ -161,6 +170,11 @@ def test_the_statement_shows_what_the_symbols_assume():
     assert shown == "For all real rho and all integer n with n > 0, rho > 0, rho < 1: n/(1 - rho) > 1."
 
 
+def test_a_name_cannot_pass_for_a_formula():
+    a_plus_b, pi = sympy.symbols(["a+b", "pi"])
+    assert "all real 'a+b', 'pi': 2*'a+b' > pi*'pi'." in prove(2 * a_plus_b > sympy.pi * pi).statement
+
+
 def test_names_in_text_can_be_integers(cli):
     assert cli(["prove", "n^2 >= n"]).status == 1
     assert cli(["prove", "n^2 >= n", "--integers", "n"]).status == 0
@@ -183,6 +197,8 @@ def test_a_second_spelling_is_pointed_out():
         (["x > 5", "--given", "exp(x) < 0"], "No values meet"),
         (["2x > 1"], "with * for each product"),
         ([""], "Cannot read"),
+        (["x\N{SUPERSCRIPT TWO}\N{SUPERSCRIPT THREE} = x^8"], "Write a power as"),
+        (["x^2 >= 0 # and x > 0"], "no comment"),
         (["x + 1"], "no statement"),
         (["x(1 - x) < 1"], "For a product"),
         (["sqr(x) < 1"], "no function"),

@@ -45,6 +45,13 @@ def test_rounding_is_no_witness(slack):
     assert found.witness is None
 
 
+def test_integers_are_divided_exactly_when_a_witness_is_confirmed():
+    assert math.floor(1 / 49 * 49) == 0
+    assert falsify(lambda n: math.floor(1 / n * n) - 1, {"n": range(1, 99)}).witness is None
+    assert falsify(lambda n: 1 / n - Fraction(1, 3), {"n": range(1, 9)}).exact
+    assert falsify(lambda n: 9 - sum(range(n)), {"n": range(1, 9)}).exact
+
+
 def test_a_witness_stays_inside_an_end_that_no_float_equals():
     assert falsify(lambda x: 10**20 * (x * 10 - 1 - Fraction(7, 3)), {"x": ("1/3", 1)}).witness is None
 

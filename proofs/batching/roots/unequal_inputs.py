@@ -64,6 +64,7 @@ from kvproof.proofs.batching.support.wording import described
 from kvproof.theory.numbers.systems import Value
 
 r, s, epsilon = sympy.symbols("r s epsilon", positive=True)
+root = sympy.Symbol("x", complex=True, zero=False)
 
 LIMIT = "one class's part of the limit of F"
 MOVED = "the gcd criterion, and how far the roots of unity move"
@@ -101,8 +102,7 @@ def tends_to_the_limit(formulas: LongInputs) -> Case:
 
 
 def moves_outward(formulas: LongInputs) -> Iterator[Case]:
-    """Step 3, at a complex x with x^n = 1 for every class."""
-    root = sympy.Symbol("x", complex=True, zero=False)
+    """Step 3, at a complex x other than 1, with x^n = 1 for every class."""
     slope_of_a = sympy.factor(sympy.expand(geometric_sum(n).diff(x)).subs(x**n, 1)).subs(x, root)
     classes = [sympy.symbols(f"r_{k} n_{k} p_{k}", positive=True) for k in (1, 2, 3)]
     modulus = formulas.moved_modulus([(r_k / epsilon, n_k, p_k) for r_k, n_k, p_k in classes])
@@ -141,7 +141,12 @@ UNEQUAL_INPUTS = Claim(
     formula=LongInputs(),
     checks=[
         ForAll(tends_to_the_limit, given=[sympy.Ne(x, 1)], proves=(LIMIT,)),
-        Symbolic("every mix, from the moved root of three classes", moves_outward, proves=(MOVED,)),
+        Symbolic(
+            "every mix, from the moved root of three classes",
+            moves_outward,
+            where=[sympy.Ne(root, 1)],
+            proves=(MOVED,),
+        ),
         Simulation("two mixes with gcd 2", growth_sample("unequal inputs", EVEN_MIXES), predicts_the_growth),
     ],
     mutants=[

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import isfunction
 from typing import ClassVar
 
 import sympy
@@ -15,6 +16,8 @@ from kvproof.evidence.deciding.terms import TRUE, Unsupported
 from kvproof.evidence.proving import Statements, decided, methods, read_goal, statements, witness
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
 from kvproof.runtime.errors import InputError, kind_of
+
+_REDUCED = "sympy reduced the goal to True; to have it decided, state it with equal, less or at_most"
 
 
 @dataclass(frozen=True, init=False)
@@ -57,21 +60,47 @@ class ForAll(Check):
         statement = None if goal.conclusion == TRUE else wording.statement(goal)
         match answer := decided(goal):
             case Proof():
-                detail = f"decided by {methods(answer)}"
+                detail = f"decided by {methods(answer)}" if statement else _REDUCED
                 return Evidence(self.kind, Outcome.AGREES, scope, detail, self.proves, statement=statement)
             case Counterexample():
                 return Evidence(self.kind, Outcome.REFUTES, scope, witness(goal, answer), statement=statement)
         return Evidence(self.kind, Outcome.UNDECIDED, scope, answer.reason, statement=statement)
 
     def _read(self, formula: Formula) -> Goal:
-        """sympy reduces a relation such as Eq(1/x, 1/x) to True, which hides it. So that is built again."""
+        """sympy simplifies as it builds: it turns Eq(1/x, 1/x) into True, and x * (1/x) into 1.
+
+        That hides the formula, and where it is undefined. So the goal is built once more around placeholders,
+        and that version is used if sympy simplifies it to the first.
+        """
         relations = statements(self.goal(formula), "The goal")
-        if any(isinstance(relation, BooleanAtom) for relation in relations):
-            # Not every computation works without evaluation, and then the first result stands.
+        is_lost = any(isinstance(relation, BooleanAtom) for relation in relations)
+        # Whoever calls a function picks its arguments, often so that they cancel, and that is left alone.
+        if isinstance(formula, sympy.Expr) or (isfunction(formula) and is_lost):
+            hidden: dict[sympy.Basic, sympy.Basic] = {}
+            # Many goals cannot work with a placeholder, such as one that takes the formula apart.
             with suppress(Exception):
-                with sympy.evaluate(False):
-                    whole = statements(self.goal(formula), "The goal")
-                pairs = zip(relations, whole, strict=True)
-                restored = [again if isinstance(first, BooleanAtom) else first for first, again in pairs]
-                return read_goal(restored, self.given)
+                whole = statements(self.goal(_hiding(formula, hidden)), "The goal")
+                if [_evaluated(item, hidden) for item in whole] == [
+                    _evaluated(item, {}) for item in relations
+                ]:
+                    return read_goal(whole, self.given, hidden=hidden)
         return read_goal(relations, self.given)
+
+
+def _hiding(formula: Formula, hidden: dict[sympy.Basic, sympy.Basic]) -> Formula:
+    """A placeholder for an expression, or a function that returns those. `hidden` gets their meanings."""
+    if isfunction(formula):
+        return lambda *args, **named: _hiding(formula(*args, **named), hidden)
+    if not isinstance(formula, sympy.Expr) or formula.has(*hidden):
+        return formula
+    # It depends on the same symbols, so that a derivative or a substitution cannot pass unnoticed.
+    placeholder = sympy.Function(f"formula {len(hidden)}")(*sorted(formula.free_symbols, key=str))
+    hidden[placeholder] = formula
+    return placeholder
+
+
+def _evaluated(relation: sympy.Basic | str, hidden: dict[sympy.Basic, sympy.Basic]) -> sympy.Basic | str:
+    if isinstance(relation, str):
+        return relation
+    restored = relation.xreplace(hidden)
+    return restored.func(*restored.args) if isinstance(restored, sympy.Rel) else restored

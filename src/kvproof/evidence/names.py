@@ -17,11 +17,16 @@ def misspelling(names: Iterable[str]) -> tuple[str, str] | None:
 
 
 def are_alike(one: str, other: str) -> bool:
-    """Whether they differ only in underscores, in the spelling of a Greek letter, or by abbreviation."""
+    """Whether one abbreviates the other, or they differ only in underscores, order or Greek letters."""
     short, long = sorted(map(_spelled_out, (one, other)), key=len)
     is_abbreviation = len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short)
     is_subscripted = "_" in one.strip("_") + other.strip("_")
-    return short == long or (is_abbreviation and long[len(short) :].isalpha() and not is_subscripted)
+    is_transposed = len(short) >= _SHORTEST_ABBREVIATION and short.isalpha() and sorted(short) == sorted(long)
+    return (
+        short == long
+        or is_transposed
+        or (is_abbreviation and long[len(short) :].isalpha() and not is_subscripted)
+    )
 
 
 def _spelled_out(name: str) -> str:

@@ -1,6 +1,6 @@
 """`prove`: decides one statement on its domain."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ from kvproof.evidence.deciding import process, wording
 from kvproof.evidence.deciding.from_sympy import SympyReader
 from kvproof.evidence.deciding.from_text import read_text
 from kvproof.evidence.deciding.goal import Answer, Counterexample, Goal, Proof
-from kvproof.evidence.deciding.terms import TRUE, Unsupported, Variable, all_of, conjuncts
+from kvproof.evidence.deciding.terms import FALSE, TRUE, Unsupported, Variable, all_of, conjuncts
 from kvproof.evidence.names import misspelling
 from kvproof.evidence.records import Basis, Verdict
 from kvproof.model.numbers import listed
@@ -92,18 +92,31 @@ def methods(proof: Proof) -> str:
 
 
 def witness(goal: Goal, found: Counterexample) -> str:
+    """The counterexample in words, with any reason to think that the goal is not the one that was meant."""
+    if goal.conclusion == FALSE:
+        return "sympy had already reduced the goal to False"
+    sentences = [found.sentence]
     if pair := misspelling([variable.name for variable in goal.variables]):
-        return f"{found.sentence}. Note that {pair[0]} and {pair[1]} are different symbols"
-    return found.sentence
+        sentences.append(f"Note that {pair[0]} and {pair[1]} are different symbols")
+    if len(found.point) > len(goal.variables):
+        sentences.append("An unknown function can take any values that the hypotheses allow")
+    return ". ".join(sentences)
 
 
-def read_goal(goal: Statements, given: Statements, integers: Iterable[str] | str = ()) -> Goal:
+def read_goal(
+    goal: Statements,
+    given: Statements,
+    integers: Iterable[str] | str = (),
+    hidden: Mapping[sympy.Basic, sympy.Basic] | None = None,
+) -> Goal:
     conclusions = statements(goal, "The goal")
     hypotheses = statements(given, "`given`")
     if not conclusions:
         raise InputError("The goal is empty, so there is nothing to decide.")
     try:
-        reader = SympyReader(item for item in (*conclusions, *hypotheses) if not isinstance(item, str))
+        reader = SympyReader(
+            (item for item in (*conclusions, *hypotheses) if not isinstance(item, str)), hidden or {}
+        )
         names = [str(name).strip() for name in listed(integers, "`integers`")]
         declared = {name: Variable(name, is_integer=True) for name in names} | reader.variables
         read = [

@@ -6,9 +6,7 @@ from sympy.core.function import AppliedUndef
 
 def evident(gap: sympy.Expr, relation: str) -> bool:
     """Whether `0 relation gap` shows once the gap is one expanded fraction."""
-    # Sums that are left unevaluated stand for themselves.
-    opaque = {term: sympy.Dummy(real=_is_real(term) or None) for term in gap.atoms(sympy.Sum)}
-    top, bottom = sympy.fraction(sympy.together(gap.xreplace(opaque)))
+    top, bottom = sympy.fraction(sympy.together(gap.xreplace(_for_sums(gap))))
     top = sympy.expand(top)
     if top == 0:
         return relation != "<" and sympy.expand(bottom) != 0
@@ -23,13 +21,20 @@ def evident(gap: sympy.Expr, relation: str) -> bool:
     return any(form.is_positive if relation == "<" else form.is_nonnegative for form in forms)
 
 
-def _is_real(total: sympy.Sum) -> bool:
-    """Whether each term is real, if the symbols and unknown functions that do not say otherwise are."""
-    leaves = total.function.atoms(sympy.Symbol, AppliedUndef)
+def is_real(expression: sympy.Expr) -> bool:
+    """Whether it is real, if the symbols and unknown functions that do not say otherwise are."""
+    if isinstance(expression, sympy.Sum):
+        indices = {
+            index: sympy.Dummy(integer=True, positive=first.is_positive or None)
+            for index, first, _ in expression.limits
+        }
+        return is_real(expression.function.xreplace(indices))
+    leaves = expression.atoms(sympy.Symbol, AppliedUndef)
     plain = {leaf: sympy.Dummy(real=True) for leaf in leaves if not leaf.is_complex}
-    indices = {
-        index: sympy.Dummy(integer=True, positive=first.is_positive) for index, first, _ in total.limits
-    }
-    inner = {term: sympy.Dummy(real=_is_real(term) or None) for term in total.function.atoms(sympy.Sum)}
-    term = total.function.xreplace(plain | indices | inner)
-    return bool(term.is_extended_real or sympy.im(term) == 0)
+    value = expression.xreplace(plain | _for_sums(expression))
+    return bool(value.is_extended_real or sympy.im(value) == 0)
+
+
+def _for_sums(expression: sympy.Expr) -> dict[sympy.Sum, sympy.Dummy]:
+    """A symbol to stand for each sum that is left unevaluated."""
+    return {total: sympy.Dummy(real=is_real(total) or None) for total in expression.atoms(sympy.Sum)}

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count, product
 from typing import SupportsFloat
 
@@ -129,14 +130,18 @@ class Search:
 
     def is_exactly_negative(self, point: Point) -> bool | None:
         """The slack's sign on fractions, or None if it cannot be computed without rounding."""
-        try:
-            with ctx.workprec(512):
-                value = self._slack(**self.space.exact(point))
-                return holds(-ball(value), "<")
-        except (TypeError, AttributeError, NotImplementedError):
-            return None  # what numpy and sympy raise for a fraction, and `ball` for a float
-        except (ArithmeticError, ValueError):
-            return False
+        exact = self.space.exact(point)
+        # Python divides integers in floats, so they go in as fractions too, if the slack can take those.
+        fractions = {name: Fraction(value) if type(value) is int else value for name, value in exact.items()}
+        for arguments in (fractions, exact):
+            try:
+                with ctx.workprec(512):
+                    return holds(-ball(self._slack(**arguments)), "<")
+            except (TypeError, AttributeError, IndexError, NotImplementedError):
+                continue  # what Python, numpy and sympy raise for a fraction, and `ball` for a float
+            except (ArithmeticError, ValueError):
+                return False
+        return None
 
     def cautions(self) -> list[str]:
         if not self._failures:

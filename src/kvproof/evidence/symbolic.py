@@ -15,7 +15,7 @@ from kvproof.evidence.names import are_alike
 from kvproof.evidence.poles import Poles, poles_of
 from kvproof.evidence.proving import attempted
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
-from kvproof.evidence.reduction import evident
+from kvproof.evidence.reduction import evident, is_real
 from kvproof.evidence.sample_points import Point, admissible, witness
 from kvproof.runtime.errors import InputError
 
@@ -73,6 +73,8 @@ class Symbolic(Check):
         sides = sympy.Tuple(case.left, case.right)
         if sides.has(sympy.nan, sympy.zoo):
             return Outcome.UNDECIDED, f"{case.label}: a side is undefined"
+        if case.relation != "==" and any(side.has(sympy.I) and not is_real(side) for side in sides):
+            return Outcome.UNDECIDED, f"{case.label}: a side may not be real, and so has no order"
         gap = case.right - case.left
         if evident(gap, case.relation):
             return Outcome.AGREES, _BY_SYMPY

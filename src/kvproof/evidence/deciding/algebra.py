@@ -14,7 +14,6 @@ from kvproof.evidence.deciding.terms import (
     Total,
     Unknown,
     Variable,
-    constant_value,
     shifted,
 )
 
@@ -34,16 +33,27 @@ class Algebra:
         self._powers: dict[tuple[sympy.Expr, sympy.Expr], dict[int, sympy.Dummy]] = defaultdict(dict)
 
     def gaps(self, equations: Iterable[Sequence[Term]]) -> list[sympy.Expr]:
-        """Each equation's left side minus its right."""
+        """Each equation's left side minus its right.
+
+        A power with a symbolic exponent stays hidden, since sympy would take x**(-n) for a denominator,
+        although it can be 0.
+        """
         gaps = [self._expression(left) - self._expression(right) for left, right in equations]
         # Each power is written from the lowest of its kind, since dividing by a base of 0 would be wrong.
+        higher: dict[sympy.Dummy, sympy.Expr] = {}
+        for (base, _), by_offset in self._powers.items():
+            least = min(by_offset)
+            for offset, symbol in by_offset.items():
+                higher[symbol] = by_offset[least] * base.xreplace(higher) ** (offset - least)
+        return [gap.xreplace(higher) for gap in gaps]
+
+    def with_powers(self, expression: sympy.Expr) -> sympy.Expr:
+        """The expression with its hidden powers put back."""
         powers: dict[sympy.Dummy, sympy.Expr] = {}
         for (base, exponent), by_offset in self._powers.items():
-            least = min(by_offset)
-            lowest = base.xreplace(powers) ** (exponent.xreplace(powers) + least)
             for offset, symbol in by_offset.items():
-                powers[symbol] = lowest * base.xreplace(powers) ** (offset - least)
-        return [gap.xreplace(powers) for gap in gaps]
+                powers[symbol] = base.xreplace(powers) ** (exponent.xreplace(powers) + offset)
+        return expression.xreplace(powers)
 
     def _expression(self, term: Term) -> sympy.Expr:
         match term:
@@ -73,9 +83,10 @@ class Algebra:
         offset, rest = exponent.as_coeff_Add()
         if abs(offset) > _HIGHEST_POWER:
             return self._stand_in((Operator.POWER, base, exponent))
-        if constant_value(exponent_term) is not None or rest == 0 or not offset.is_Integer:
+        if rest == 0:
             return base**exponent
-        return self._powers[base, rest].setdefault(int(offset), sympy.Dummy(real=True))
+        whole = int(offset)
+        return self._powers[base, exponent - whole].setdefault(whole, sympy.Dummy(real=True))
 
     def _total(self, total: Total) -> sympy.Expr:
         first = self._expanded(total.first)

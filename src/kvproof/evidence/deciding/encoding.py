@@ -132,9 +132,10 @@ class Question:
         return z3.RealVal(str(value), self.context)
 
     def _translated(self, term: Term) -> Value:
+        if (fixed := constant_value(term)) is not None:
+            return Value(self._number(fixed), self._always)
+        assert not isinstance(term, Constant)
         match term:
-            case Constant():
-                return Value(self._number(term.value), self._always)
             case Variable():
                 return Value(self._new(term.is_integer), self._always)
             case Total():

@@ -1,6 +1,7 @@
 """Evaluates a goal at one point without rounding. Every counterexample is confirmed here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cmp_to_key
 
 import sympy
@@ -56,6 +57,19 @@ def counterexample(goal: Goal, point: Point) -> Counterexample | None:
     where = ", ".join(f"{name} = {value}" for name, value in values.point.items())
     sentence = f"{f'at {where}, ' if where else ''}{shortened(written(failed))} {reason}"
     return Counterexample(values.point, sentence, is_undefined)
+
+
+def with_definitions(goal: Goal, point: Point) -> Point:
+    """The point, with each variable that a hypothesis such as y == exp(x) defines set to that value."""
+    result = dict(point)
+    for hypothesis in goal.given:
+        match hypothesis:
+            case Operation(Operator.EQUAL, (Variable() as defined, value)) | Operation(
+                Operator.EQUAL, (value, Variable() as defined)
+            ):
+                with suppress(Undefined, Unsupported, NotImplementedError):
+                    result[defined.name] = Values(result).of(value)
+    return result
 
 
 def _is_false(statement: Term, values: "Values") -> str:

@@ -63,7 +63,7 @@ def about(stand_in: StandIn) -> Iterator[z3.BoolRef]:
             yield y > 0
             # Taylor's theorem, at 0 and at x.
             yield z3.If(x == 0, y == 1, z3.And(y > 1 + x + x * x / 2 + x * x * x / 6, y * (1 - x) < 1))
-            yield z3.Implies(x < 0, z3.And(1 + x < y, y < 1 + x + x * x / 2))
+            yield z3.Implies(x < 0, z3.And(1 + x < y, y * (1 - x + x * x / 2) < 1))
         case Operator.LOG, [x]:
             yield z3.If(x == 1, y == 0, z3.And(y < x - 1, x * y > x - 1))
         case Operator.SIN, [x]:

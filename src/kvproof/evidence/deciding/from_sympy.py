@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -57,9 +57,13 @@ _TYPED_DIGITS = 12
 
 
 class SympyReader:
-    """Reads the relations of one goal. What their symbols assume is collected in `assumed`."""
+    """Reads the relations of one goal. What their symbols assume is collected in `assumed`.
 
-    def __init__(self, relations: Iterable[sympy.Basic]) -> None:
+    Each key of `hidden` is read as its value. sympy has had no chance to cancel anything against that.
+    """
+
+    def __init__(self, relations: Iterable[sympy.Basic], hidden: Mapping[sympy.Basic, sympy.Basic]) -> None:
+        self._hidden = hidden
         symbols = sorted(set().union(*(relation.free_symbols for relation in relations)), key=str)
         self.variables: dict[str, Variable] = {}
         self.assumed: list[Term] = []
@@ -81,6 +85,7 @@ class SympyReader:
         )
 
     def term(self, value: sympy.Basic) -> Term:
+        value = self._hidden.get(value, value)
         if value in self._known:
             return self._known[value]
         if value.is_Rational:
@@ -189,12 +194,16 @@ def _sign(name: str, facts: Mapping[str, bool | None], others: tuple[str, ...]) 
     possible = tuple(sign for sign in ("negative", "zero", "positive") if facts.get(sign) is not False)
     may_be_complex = facts.get("complex") and not facts.get("real")
     if may_be_complex or not possible:
-        raise Unsupported(f"{name} is not real, and the provers decide statements about real numbers only")
+        raise Unsupported(
+            f"{name} need not be real, and the provers decide statements about real numbers only"
+        )
     word, comparison = _SIGNS[possible]
     understood = sympy.Dummy(**{word: True}, **{fact: True for fact in others if facts.get(fact)})
     for fact, truth in sorted(facts.items()):
         if truth is not None and understood.assumptions0.get(fact) != truth:
-            raise Unsupported(f"no prover handles the assumption {fact}={truth} on {name}")
+            raise Unsupported(
+                f"the provers can assume only a sign of {name}, and that it is an integer, even or odd"
+            )
     return comparison
 
 
@@ -206,7 +215,7 @@ def _covers(index: sympy.Symbol, first: sympy.Expr) -> bool:
 
 
 def _spellings(name: str) -> Iterator[str]:
-    return (name + "'" * primes for primes in count())
+    return chain([name], (f"{name}_{suffix}" for suffix in count(2)))
 
 
 def _typed_decimal(value: sympy.Float) -> Fraction:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 import warnings
 from collections.abc import Mapping
 from fractions import Fraction
@@ -33,8 +34,6 @@ _SPELLINGS = {
     "\N{NOT EQUAL TO}": "!=",
     "[\N{MINUS SIGN}\N{EN DASH}]": "-",
     "[\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}]": "*",
-    "\N{SUPERSCRIPT TWO}": "**2",
-    "\N{SUPERSCRIPT THREE}": "**3",
     r"\s+": " ",
 }
 _COMPARISONS = {
@@ -82,6 +81,11 @@ _INFINITIES = ("oo", "inf", "infinity", "nan")
 def read_text(text: str, declared: Mapping[str, Variable]) -> Term:
     """Each name is a real variable, unless it is `declared` otherwise."""
     limits.at_most(len(text), limits.STATEMENT_LENGTH, "The length of a statement", "Split it into parts.")
+    # Python would take the first for the start of a comment, and a raised letter for part of a name.
+    if misread := [mark for mark in text if mark == "#" or "<super>" in unicodedata.decomposition(mark)]:
+        raise InputError(
+            f"Cannot read {quoted(misread[0])} in {quoted(text)}. Write a power as x^2, and no comment."
+        )
     source = text
     for pattern, replacement in _SPELLINGS.items():
         source = re.sub(pattern, replacement, source)
@@ -101,7 +105,10 @@ def read_text(text: str, declared: Mapping[str, Variable]) -> Term:
 class _Reader:
     def __init__(self, source: str, declared: Mapping[str, Variable]) -> None:
         self._source = source.encode()
-        self._declared = declared
+        # The parser puts each name in this normal form.
+        self._declared = {
+            unicodedata.normalize("NFKC", name): variable for name, variable in declared.items()
+        }
 
     def statement(self, node: ast.expr) -> Term:
         match node:

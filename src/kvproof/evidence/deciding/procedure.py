@@ -6,7 +6,7 @@ from functools import partial
 import sympy
 
 from kvproof.evidence.deciding.coefficients import by_coefficients
-from kvproof.evidence.deciding.exact import counterexample
+from kvproof.evidence.deciding.exact import counterexample, with_definitions
 from kvproof.evidence.deciding.goal import (
     Answer,
     Counterexample,
@@ -79,7 +79,10 @@ def _first_answer(provers: Sequence[Prover], goal: Goal) -> Answer:
                 return found
             # A point from a smaller goal lacks the variables that play no part in it.
             point = {**{variable.name: sympy.S.One for variable in goal.variables}, **found}
-            if confirmed := counterexample(goal, point):
+            confirmed = counterexample(goal, point)
+            if not confirmed and (adjusted := with_definitions(goal, point)) != point:
+                confirmed = counterexample(goal, adjusted)
+            if confirmed:
                 return confirmed
     return Unsettled(f"no prover settled {shortened(written(goal.conclusion))}")
 

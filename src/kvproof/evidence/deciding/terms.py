@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
 
+_MOST_BITS = 10_000
+
 
 class Operator(StrEnum):
     ADD = "+"
@@ -191,7 +193,7 @@ def substituted(term: Term, variable: Variable, value: Term) -> Term:
 
 
 def constant_value(term: Term) -> Fraction | None:
-    """The value of a term that only adds, multiplies and divides numbers, if it has one."""
+    """The value of a term that is plain arithmetic on numbers, if it has one and that is not huge."""
     if isinstance(term, Constant):
         return term.value
     if not isinstance(term, Operation):
@@ -211,7 +213,17 @@ def constant_value(term: Term) -> Fraction | None:
             return -values[0]
         case Operator.DIVIDE if values[1]:
             return values[0] / values[1]
+        case Operator.POWER:
+            return _constant_power(*values)
     return None
+
+
+def _constant_power(base: Fraction, exponent: Fraction) -> Fraction | None:
+    bits = (base.numerator * base.denominator).bit_length() * abs(exponent)
+    is_defined = base != 0 or exponent >= 0
+    return (
+        base**exponent.numerator if is_defined and exponent.denominator == 1 and bits <= _MOST_BITS else None
+    )
 
 
 def is_integer(term: Term) -> bool:

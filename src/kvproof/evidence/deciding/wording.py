@@ -17,6 +17,7 @@ from kvproof.evidence.deciding.terms import (
     parts,
 )
 
+_NO_DOMAIN = "the numbers stated"
 _RISING = (Operator.LESS, Operator.AT_MOST)
 
 
@@ -35,24 +36,31 @@ def domain(goal: Goal) -> str:
     """The goal's domain, as in "all real x with x > 0"."""
     groups = []
     for kind, is_integer in (("real", False), ("integer", True)):
-        if names := [variable.name for variable in goal.variables if variable.is_integer is is_integer]:
+        if names := [
+            _name(variable.name) for variable in goal.variables if variable.is_integer is is_integer
+        ]:
             groups.append(f"all {kind} {', '.join(names)}")
     unknowns = (part for part in parts(goal.whole) if isinstance(part, Unknown))
     if functions := sorted({f"{part.name} {part.sign} 0" if part.sign else part.name for part in unknowns}):
         groups.append(f"all real functions {', '.join(functions)}")
-    text = " and ".join(groups) or "the numbers stated"
+    text = " and ".join(groups) or _NO_DOMAIN
     return f"{text} with {', '.join(_chained(goal.given))}" if goal.given else text
 
 
 def statement(goal: Goal) -> str:
     """The whole goal, as one sentence."""
-    if domain(goal) == domain(Goal(Constant(Fraction(0)))):
+    if domain(goal) == _NO_DOMAIN:
         return f"{written(goal.conclusion)}."
     return f"For {domain(goal)}: {written(goal.conclusion)}."
 
 
 def written(term: Term) -> str:
     return _written(term)[0]
+
+
+def _name(name: str) -> str:
+    """A name is quoted if it could be taken for a formula or a constant."""
+    return name if name.isidentifier() and name != Operator.PI else repr(name)
 
 
 def _within(term: Term, least: _Binding) -> str:
@@ -71,11 +79,11 @@ def _written(term: Term) -> tuple[str, _Binding]:
                 return str(value), _Binding.SUM
             return str(value), _Binding.ATOM if value.denominator == 1 else _Binding.PRODUCT
         case Variable():
-            return term.name, _Binding.ATOM
+            return _name(term.name), _Binding.ATOM
         case Unknown():
-            return _call(term.name, term.operands)
+            return _call(_name(term.name), term.operands)
         case Total():
-            limits = f"{term.index.name} from {written(term.first)} to {written(term.last)}"
+            limits = f"{_name(term.index.name)} from {written(term.first)} to {written(term.last)}"
             return f"sum({written(term.summand)} for {limits})", _Binding.ATOM
     return _statement(term) or _arithmetic(term)
 
