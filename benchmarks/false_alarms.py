@@ -11,7 +11,8 @@ SEEDS = range(1, 21)
 
 def random_part(claim):
     """The other checks and the premises do not depend on the seed, so they are left out to save time."""
-    return replace(claim, checks=[check for check in claim.checks if getattr(check, "sample", None)], uses=())
+    seeded = [check for check in claim.checks if getattr(check, "sample", None) or check.kind == "search"]
+    return replace(claim, checks=seeded, uses=())
 
 
 def outcomes(result):

@@ -18,7 +18,6 @@ from collections.abc import Iterator
 from kvproof.evidence.toolkit import Case, Claim, Observed, Origin, Verdict, equal
 from kvproof.model.batching import of_lengths
 from kvproof.model.engine import EVICTIONS
-from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.engine.support.runs import (
     REQUESTS,
     SHORT_SETTINGS,
@@ -57,7 +56,6 @@ STABLE_MIX = Claim(
     source=EXTRAPOLATED,
     statement="Where the fluid model finds a mix of lengths stable, the engine settles and stops preempting.",
     assumptions=SATURATED,
-    uses=ROOT_COUNTING,
     expected=Verdict.REFUTED,
     formula=0,
     checks=[settles(evict) for evict in EVICTIONS],

@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterator
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Origin, Verdict, asserted
 from kvproof.model.batching import Workload, of_classes
-from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.departures import growth_rates
 from kvproof.theory.batching.stability import is_stable
@@ -42,7 +41,6 @@ LONGER_INPUTS_NEVER_HURT = Claim(
     origin=Origin.GUESS,
     source=TEMPTING,
     statement="Lengthening one class's input keeps a stable workload stable.",
-    uses=ROOT_COUNTING,
     expected=Verdict.REFUTED,
     checks=[
         Exact("lengths 2 and 7", lambda _: stays_stable(is_stable)),

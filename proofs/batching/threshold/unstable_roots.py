@@ -18,7 +18,6 @@ import numpy as np
 from kvproof.batch.ensembles import simulate_many
 from kvproof.evidence.toolkit import Case, Claim, Exact, Observed, Origin, Verdict, at_most
 from kvproof.model.batching import Workload
-from kvproof.proofs.batching.classical import ROOT_COUNTING
 from kvproof.proofs.batching.support.credits import TEMPTING
 from kvproof.proofs.batching.support.workloads import MEMORY, mix
 from kvproof.theory.batching.formulas import equilibrium
@@ -61,7 +60,6 @@ UNSTABLE_ROOTS_ONLY_FALL = Claim(
         "The number of the characteristic polynomial's roots outside the unit circle never rises with the "
         "input length."
     ),
-    uses=ROOT_COUNTING,
     expected=Verdict.REFUTED,
     checks=[
         Exact("lengths 5 and 12 in the shares 3/4 and 1/4", lambda _: never_rises(roots_outside)),

@@ -24,7 +24,8 @@ def admissible(
     rng = random.Random(0)
     conditions = sympy.Tuple(*where)
     for given in suggested or [{}]:
-        free = sorted(at(sides + conditions, given).free_symbols, key=str)
+        meanings = sympy.Tuple(*(value for value in given.values() if isinstance(value, sympy.Basic)))
+        free = sorted((sides + conditions + meanings).free_symbols - given.keys(), key=str)
         choices = [[value for value in _VALUES if _fits(value, symbol.assumptions0)] for symbol in free]
         found = 0
         for _ in range(500 if all(choices) else 0):
