@@ -20,6 +20,7 @@ from kvproof.model.numbers import Number, positive, whole, written
 from kvproof.proofs.batching.support.isolation import root_moduli
 from kvproof.proofs.batching.support.runs import cohorts, history
 from kvproof.runtime import limits
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.batching.cycles import Cycle
 from kvproof.theory.batching.formulas import equilibrium
 from kvproof.theory.numbers.digits import digit_count
@@ -180,7 +181,7 @@ def _radius_row(workload: Workload, digits: int | None) -> Iterator[Row]:
 
 def _matches_isolation(workload: Workload, found: Stability, radius: Decimal | None) -> Iterator[Case]:
     # Four bits for each digit shown are more than enough to tell its last place.
-    with ctx.workprec(ctx.prec + 4 * len(found.digits or "")):
+    with arb_precision(ctx.prec + 4 * len(found.digits or "")):
         moduli = root_moduli(workload)
         if found.unstable_roots is not None and found.unit_roots is not None:
             yield from _has_the_counts(moduli, found.unstable_roots, found.unit_roots)

@@ -8,10 +8,11 @@ reversed polynomial G(x) = sum W_j x^j, whose roots are the reciprocals of those
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from flint import arb, ctx
+from flint import arb
 
 from kvproof.model.batching import Workload
 from kvproof.runtime import limits
+from kvproof.runtime.precision import arb_precision, mpmath_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import scaled_weights
 from kvproof.theory.numbers.digits import bits_for, certain_digits
@@ -63,7 +64,7 @@ def radius_bounds(workload: Workload, digits: int | None) -> tuple[Fraction, Fra
     innermost = Innermost(g, budget)
     bits = bits_for(digits or FLOAT_DIGITS)
     while bits <= limits.PRECISION_BITS:
-        with ctx.workprec(bits + 32):
+        with arb_precision(bits + 32):
             low, high = ends(1 / innermost.modulus(bits))
         if innermost.bracketed:
             return low, high
@@ -86,7 +87,7 @@ def characteristic_roots(workload: Workload, digits: int) -> "list[mpmath.mpc]":
 
     bits = bits_for(digits)
     g, _ = scaled_weights(workload)
-    with ctx.workprec(bits), mpmath.workprec(bits):
+    with arb_precision(bits), mpmath_precision(bits):
         balls = [1 / disc.centre for disc in all_roots(g, bits)]
         values = [mpmath.mpc(midpoint(ball.real), midpoint(ball.imag)) for ball in balls]
         return sorted(values, key=lambda z: (-abs(z), z.imag))

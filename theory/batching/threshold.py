@@ -18,9 +18,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from kvproof.model.batching import Workload, with_input
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import scaled_weights
 from kvproof.theory.batching.stability import is_stable
@@ -160,7 +161,7 @@ def _locate(limit: Curve, at_c: Curve, depth: int, index: int, budget: Budget) -
     """-at_c / limit where it is real on the arc, by the Illinois variant of false position."""
     shift = at_c.shift - limit.shift
     bits = 4 * depth + 2 * abs(shift) + 128
-    with ctx.workprec(bits + limit.sparse.guard):
+    with arb_precision(bits + limit.sparse.guard):
 
         def cross_product(turn: arb) -> arb:
             budget.spend(2 * at_c.sparse.cost)

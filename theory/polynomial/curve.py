@@ -13,8 +13,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, fmpq
 
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.polynomial.budget import Budget
 from kvproof.theory.polynomial.fourier import (
     FLOAT_DEPTH,
@@ -74,7 +75,7 @@ class Curve:
                 shift = max(abs(c) for _, c in terms).bit_length()
             scale = 1 << shift
             return shift, np.array([c / scale for _, c in terms])
-        with ctx.workprec(128):
+        with arb_precision(128):
             radius = arb(fmpq(self.radius.numerator, self.radius.denominator))
             balls = [c * radius**power for power, c in terms]
             if shift is None:
@@ -93,7 +94,7 @@ class Curve:
         # `ball` divides by 1 - x, which may vanish at index 0.
         too_coarse = np.flatnonzero((errors > wanted) & (index != 0))
         budget.spend(len(too_coarse) * self.sparse.cost)
-        with ctx.workprec(3 * depth + 100 + self.sparse.guard):
+        with arb_precision(3 * depth + 100 + self.sparse.guard):
             for i in too_coarse:
                 ball = self.ball(arb(fmpq(int(index[i]), 2**depth)))
                 values[i] = complex(ball.mid())

@@ -10,8 +10,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from flint import acb, ctx, fmpq
+from flint import acb, fmpq
 from numpy.typing import NDArray
+
+from kvproof.runtime.precision import arb_precision
 
 Complexes = NDArray[np.complex128]
 Floats = NDArray[np.float64]
@@ -25,7 +27,7 @@ FLOAT_DEPTH = 40
 @cache
 def _table(place: int) -> Complexes:
     """The root of unity for each digit at one place of an angle, written in turns in base 256."""
-    with ctx.workprec(80):
+    with arb_precision(80):
         half_turns = (fmpq(2 * digit, 256 ** (place + 1)) for digit in range(256))
         return np.array([complex(acb(angle).exp_pi_i()) for angle in half_turns])
 

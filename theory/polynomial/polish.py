@@ -6,8 +6,9 @@ from typing import Any
 
 import mpmath as mp
 import numpy as np
-from flint import acb, arb, ctx, fmpz_poly
+from flint import acb, arb, fmpz_poly
 
+from kvproof.runtime.precision import arb_precision, mpmath_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.polynomial.sparse import Sparse, differences
 
@@ -52,7 +53,7 @@ class Polisher:
     def polish(self, guess: complex, bits: int) -> Disc:
         """A disc around the point to which Newton's method leads. A real guess stays real."""
         working_bits = bits + 32 + 3 * self._degree.bit_length()
-        with mp.workprec(working_bits):
+        with mpmath_precision(working_bits):
             x = mp.mpc(guess) if guess.imag else mp.mpf(guess.real)
             for _ in range(_NEWTON_STEPS):
                 step = self._newton_step(x)
@@ -78,7 +79,7 @@ class Polisher:
         """The disc around x of radius degree * |G / G'|. Such a disc holds a root, whatever x is."""
         # Arb's complex balls can lose half a bit to each power. Spare bits are added only if they do.
         for spare_bits in (0, self._degree // 8, self._degree // 2):
-            with ctx.workprec(working_bits + self._value.guard + spare_bits):
+            with arb_precision(working_bits + self._value.guard + spare_bits):
                 centre = acb(_exact(mp.re(x)), _exact(mp.im(x)))
                 value = self._value(centre)
                 step = abs(value / (self._slope(centre) / centre + 2 * value / (1 - centre)))
@@ -138,7 +139,7 @@ def all_roots(g: Sequence[int], bits: int) -> list[Disc]:
     if discs is not None and len(discs) == len(g) - 1:
         return discs
     # Newton's method fails on repeated or clustered roots. Arb isolates them, but more slowly.
-    with ctx.workprec(bits + 32):
+    with arb_precision(bits + 32):
         # python-flint's type stub leaves out the multiplicities.
         isolated: Any = fmpz_poly(list(g)).complex_roots()
         return [Disc(root.mid(), root.rad()) for root, multiplicity in isolated for _ in range(multiplicity)]

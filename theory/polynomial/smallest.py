@@ -19,8 +19,9 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.cover import roots_inside
 from kvproof.theory.polynomial.curve import Curve
@@ -193,7 +194,7 @@ class Innermost:
 
     def modulus(self, bits: int) -> arb:
         """A ball that holds the least modulus: to about this many bits, unless it is only `bracketed`."""
-        with ctx.workprec(bits + 32):
+        with arb_precision(bits + 32):
             if self._found is not None:
                 ball = self._polished_modulus(self._found, bits)
                 if ball is not None:

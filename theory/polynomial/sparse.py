@@ -6,6 +6,8 @@ from functools import cached_property
 
 from flint import acb, acb_poly, ctx
 
+from kvproof.runtime.precision import arb_precision
+
 
 def differences(coefficients: Sequence[int]) -> list[int]:
     """The coefficients of (1 - x) times a polynomial."""
@@ -40,5 +42,5 @@ class Sparse:
     def __call__(self, x: acb) -> acb:
         if not self._is_dense:
             return sum((c * x**power for power, c in self.terms), acb(0))
-        with ctx.workprec(ctx.prec + self.guard):
+        with arb_precision(ctx.prec + self.guard):
             return self._polynomial(x)

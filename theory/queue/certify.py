@@ -10,10 +10,9 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from flint import ctx
-
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import Discrete
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.numbers.systems import Rationals, fraction
 from kvproof.theory.queue.lower_bounds import LowerBounds
@@ -71,7 +70,7 @@ def certify(queue: Queue, levels: int, best: float, guess: Fraction) -> tuple[fl
     better = None
     settled = math.inf  # the least bound of the intervals that need no more cutting
     task = Task("certifying the optimum", _WORK // levels)
-    with ctx.workprec(_BITS):
+    with arb_precision(_BITS):
         bounds = LowerBounds(queue, levels)
         heap = [_Interval(-math.inf, Fraction(0), guess), _Interval(-math.inf, guess, None)]
         for _ in range(_WORK // levels):

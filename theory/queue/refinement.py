@@ -7,13 +7,14 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import Discrete
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.numbers.digits import bits_for, certain_digits
 from kvproof.theory.numbers.systems import Balls, Floats, NotRational, Rationals
@@ -127,7 +128,7 @@ def enclose(queue: Queue, policy: Mlpt, digits: int | None = None, tolerance: fl
     while True:
         may_use_balls = not queue.floats_only and count <= limits.BALL_LEVELS
         uses_balls = may_use_balls and (needs_balls or count <= _QUICK_BALL_LEVELS)
-        with ctx.workprec(bits), np.errstate(all="ignore"):
+        with arb_precision(bits), np.errstate(all="ignore"):
             result = evaluate(queue, policy, Balls() if uses_balls else Floats(), count, closed)
         if _settled(result, digits, tolerance):
             return result

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
-from flint import ctx
 
 from kvproof.model.queue import Load, MeanSizes, MemoryFunction, Queue, memory_values
 from kvproof.runtime.errors import InputError
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.numbers.systems import Arithmetic, Balls, Floats, Value
 from kvproof.theory.queue.tails import Tails, tails
 
@@ -137,7 +137,7 @@ def server(queue: Queue, ar: Arithmetic, given: Mapping[str, Value] | None = Non
 @contextmanager
 def most_precise(queue: Queue) -> Iterator[Arithmetic]:
     """The number system for a few moments of this queue, with bits to spare for any cancellation."""
-    with ctx.workprec(_AMPLE_BITS), np.errstate(all="ignore"):
+    with arb_precision(_AMPLE_BITS), np.errstate(all="ignore"):
         yield Floats() if queue.floats_only else Balls()
 
 

@@ -12,7 +12,7 @@ modulus holds 1.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from flint import arb, ctx
+from flint import arb
 
 from kvproof.batch.spectrum import Stability, roots, stability
 from kvproof.evidence.toolkit import Case, Claim, Exact, Mutant, Numeric, Origin, equal
@@ -21,6 +21,7 @@ from kvproof.proofs.batching.stability.root_counts import ROOT_COUNTS
 from kvproof.proofs.batching.support.isolation import root_moduli
 from kvproof.proofs.batching.support.wording import described, stable_or_not
 from kvproof.proofs.batching.support.workloads import VARIED, mix
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.batching.formulas import characteristic_polynomial
 from kvproof.theory.polynomial.count import schur_cohn
 
@@ -41,7 +42,7 @@ WORKLOADS = (
 
 
 def precise_moduli(workload: Workload) -> list[arb]:
-    with ctx.workprec(128):
+    with arb_precision(128):
         return root_moduli(workload)
 
 

@@ -22,7 +22,6 @@ from typing import NamedTuple
 
 import mpmath as mp
 import numpy as np
-from flint import ctx
 
 from kvproof.evidence.toolkit import (
     Case,
@@ -36,6 +35,7 @@ from kvproof.evidence.toolkit import (
     equal,
 )
 from kvproof.model.sizes import as_size
+from kvproof.runtime.precision import arb_precision
 from kvproof.sim.queue.sampling import size_sampler
 from kvproof.theory.numbers.systems import Arithmetic, Balls, Floats, Value, ends
 from kvproof.theory.queue.tails import tails
@@ -85,7 +85,7 @@ def _integral(spec: str, n: int, x: Fraction, digits: int) -> mp.mpf:
 
 def matches_the_integrals(formula: TailMoment, effort: int) -> Iterator[Case]:
     for spec, n, x in product(DENSITIES, range(3), _INTEGRATED_AGES):
-        with ctx.workprec(mp.mp.prec + 20):
+        with arb_precision(mp.mp.prec + 20):
             lower_end, _ = ends(formula(spec, n, x, Balls()))
         yield equal(f"{spec}, n = {n}, x = {x}", lower_end, _integral(spec, n, x, mp.mp.dps))
 

@@ -10,11 +10,12 @@ from typing import Any, ClassVar
 
 import mpmath
 import numpy as np
-from flint import ctx, fmpq, fmpz
+from flint import fmpq, fmpz
 
 from kvproof.evidence.balls import ball, holds, shown
 from kvproof.evidence.check import Case, Check, Finding, RunContext, each
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
+from kvproof.runtime.precision import arb_precision, mpmath_precision
 
 _RELATIONS = {"==": operator.eq, "<": operator.lt, "<=": operator.le}
 
@@ -105,7 +106,7 @@ class Certified(Check):
 
     def run(self, formula: object, run: RunContext) -> Evidence:
         for bits in (128, 512, 2048):
-            with ctx.workprec(bits):
+            with arb_precision(bits):
                 evidence = self.conclude(map(self._decide, each(self.cases(formula))), f"in {bits}-bit balls")
             if evidence.outcome is not Outcome.UNDECIDED:
                 break
@@ -146,7 +147,7 @@ class Numeric(Check):
 
     def _gaps(self, formula: object, effort: int) -> list[tuple[Case, complex]]:
         gaps = []
-        with mpmath.workdps(self.digits * effort):
+        with mpmath_precision(mpmath.libmp.dps_to_prec(self.digits * effort)):
             for case in self.cases(formula, effort):
                 if case.relation != "==":
                     raise TypeError(f"{case.label}: a numeric check decides equations only")

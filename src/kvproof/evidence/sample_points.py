@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 
 import sympy
-from flint import ctx
 from sympy.core.function import AppliedUndef
 
 from kvproof.evidence.balls import ball, holds, shown
 from kvproof.evidence.check import Case
+from kvproof.runtime.precision import arb_precision
 
 # Gives each symbol a value, and each unknown function a meaning.
 Point = Mapping[sympy.Basic, object]
@@ -67,7 +67,7 @@ def witness(case: Case, point: Point) -> str | None:
     values = [at(side, point) for side in (case.left, case.right)]
     if any(value.free_symbols or value.atoms(AppliedUndef) for value in values):
         return None
-    with ctx.workprec(256):
+    with arb_precision(256):
         try:
             if holds(ball(values[1] - values[0]), case.relation) is not False:
                 return None

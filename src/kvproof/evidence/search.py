@@ -10,7 +10,6 @@ from itertools import count, product
 from typing import SupportsFloat
 
 import numpy as np
-from flint import ctx
 
 from kvproof.evidence.balls import ball, holds
 from kvproof.evidence.search_space import Point, Space, described
@@ -18,6 +17,7 @@ from kvproof.model.numbers import Number, whole
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
 from kvproof.runtime.errors import InputError, kind_of, quoted
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 
 Slack = Callable[..., SupportsFloat]
@@ -135,7 +135,7 @@ class Search:
         fractions = {name: Fraction(value) if type(value) is int else value for name, value in exact.items()}
         for arguments in (fractions, exact):
             try:
-                with ctx.workprec(512):
+                with arb_precision(512):
                     return holds(-ball(self._slack(**arguments)), "<")
             except (TypeError, AttributeError, IndexError, NotImplementedError):
                 continue  # what Python, numpy and sympy raise for a fraction, and `ball` for a float

@@ -6,6 +6,7 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from kvproof.runtime.display import Displayed
+from kvproof.runtime.precision import arb_precision
 from kvproof.theory.numbers.systems import Balls
 
 INFINITE_MEAN = "The queue is stable, but the tail of the sizes makes its mean response time infinite."
@@ -50,7 +51,7 @@ class Solution(Displayed):
         if self.bounds is None or not self.certified:
             return None
         low, high = self.bounds
-        with ctx.workprec(max(ctx.prec, 128 + 4 * len(self.digits or ""))):
+        with arb_precision(max(ctx.prec, 128 + 4 * len(self.digits or ""))):
             hull: arb = Balls().number(low).union(Balls().number(high))
         return hull
 

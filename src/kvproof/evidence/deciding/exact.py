@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cmp_to_key
 
 import sympy
-from flint import ctx
 
 from kvproof.evidence.balls import ball, shown
 from kvproof.evidence.deciding.goal import Counterexample, Goal, Point
@@ -25,6 +24,7 @@ from kvproof.evidence.deciding.terms import (
     number,
 )
 from kvproof.evidence.deciding.wording import written
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.words import shortened
 
 _MOST_TERMS = 1_200
@@ -85,7 +85,7 @@ def _is_false(statement: Term, values: "Values") -> str:
 def _shown(value: sympy.Expr) -> str:
     if value.is_Rational and abs(value.p) * value.q < 10**_MOST_DIGITS_SHOWN:
         return str(value)
-    with ctx.workprec(256):
+    with arb_precision(256):
         return f"about {shown(ball(value))}"
 
 
@@ -94,7 +94,7 @@ def sign(value: sympy.Expr) -> int:
     if value.is_Rational:
         return int(sympy.sign(value))
     for bits in (128, 4096):
-        with ctx.workprec(bits):
+        with arb_precision(bits):
             enclosure = ball(value).real
         if enclosure > 0 or enclosure < 0:
             return 1 if enclosure > 0 else -1
@@ -209,7 +209,7 @@ def _applied(term: Operation, values: list[sympy.Expr]) -> sympy.Expr:
 def _floor(value: sympy.Expr) -> sympy.Expr:
     if value.is_Rational:
         return sympy.floor(value)
-    with ctx.workprec(256):
+    with arb_precision(256):
         nearest = (ball(value).real.mid() + 0.5).floor().unique_fmpz()
     if nearest is None or sign(value - int(nearest) + 1) < 0 or sign(value - int(nearest) - 1) >= 0:
         raise Unsupported("a number is too large to round")

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import z3
-from flint import arb, ctx
+from flint import arb
 
 from kvproof.evidence.deciding.enclosure import Enclosures, NotEnclosed
 from kvproof.evidence.deciding.terms import Operation, Operator, Total, Unknown, is_integer, variables
+from kvproof.runtime.precision import arb_precision
 
 _Side: TypeAlias = z3.ArithRef | int
 
@@ -90,7 +91,7 @@ def _enclosed(stand_in: StandIn) -> Iterator[z3.BoolRef]:
     """Bounds from Arb on a constant such as exp(2)."""
     if variables(stand_in.term):
         return
-    with suppress(NotEnclosed), ctx.workprec(128):
+    with suppress(NotEnclosed), arb_precision(128):
         enclosure = Enclosures({}).of(stand_in.term).value
         if abs(enclosure) < _LARGEST_CONSTANT:
             # Rounding outwards to a fixed number of places keeps the fractions short.

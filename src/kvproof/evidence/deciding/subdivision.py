@@ -16,6 +16,7 @@ from kvproof.evidence.deciding.bounds import lower_bound, upper_bound
 from kvproof.evidence.deciding.enclosure import Box, Enclosures
 from kvproof.evidence.deciding.goal import Goal, Point, Proof
 from kvproof.evidence.deciding.terms import Total, Unknown, Variable, all_of, parts
+from kvproof.runtime.precision import arb_precision
 
 # The number of boxes, times the number of terms in the goal.
 _WORK = 150_000
@@ -34,7 +35,7 @@ def subdivide(goal: Goal) -> Iterator[Proof | Point]:
     for _ in range(_WORK // len(list(parts(goal.whole)))):
         box = waiting.popleft()
         centre = {variable: _middle(variable, *ends) for variable, ends in box.items()}
-        with flint.ctx.workprec(_BITS):
+        with arb_precision(_BITS):
             on_box = Enclosures(box)
             is_settled = on_box.truth(domain) is False or on_box.truth(goal.conclusion) is True
             at_centre = Enclosures({variable: (value, value) for variable, value in centre.items()})

@@ -4,13 +4,13 @@ import random
 from collections.abc import Iterator
 from fractions import Fraction
 
-import flint
 import sympy
 
 from kvproof.evidence.deciding.bounds import stated_bounds
 from kvproof.evidence.deciding.enclosure import Enclosures
 from kvproof.evidence.deciding.goal import Goal, Point, Proof
 from kvproof.evidence.deciding.terms import Variable, all_of, parts
+from kvproof.runtime.precision import arb_precision
 
 _DISTANCES = [Fraction(text) for text in "1 2 0 3 1/2 5 2/7 10 1/10 30 100 1/1000 1000 1e-6 1e6".split()]  # noqa: SIM905
 _SHARES = [Fraction(text) for text in "1/2 0 1 1/3 3/4 1/10 9/10 1/1000 999/1000 1e-6 0.999999".split()]  # noqa: SIM905
@@ -38,7 +38,7 @@ def _suspects(goal: Goal, trials: range) -> Iterator[Point]:
     for values in dict.fromkeys(drawn):
         point = dict(zip(choices, values, strict=True))
         # Balls dismiss most points far sooner than exact arithmetic would.
-        with flint.ctx.workprec(128):
+        with arb_precision(128):
             at_point = Enclosures({variable: (value, value) for variable, value in point.items()})
             is_harmless = at_point.truth(all_of(goal.given)) is False or at_point.truth(goal.conclusion)
         if not is_harmless:
