@@ -20,6 +20,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from kvproof.sim.compiling import compiled
+
 Counts = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
@@ -329,7 +331,7 @@ def _retire(
     state.head = head
 
 
-@njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@compiled(error_model="numpy")
 def advance(
     prompts: Counts,
     outputs: Counts,

@@ -17,6 +17,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from kvproof.sim.compiling import compiled
 from kvproof.sim.queue.records import Index, JobFate, LevelTotal, ServerState, Table, dtype_of
 
 Floats = NDArray[np.float64]
@@ -86,7 +87,7 @@ def _set_fate(fate: JobFate, response: float, service: float, overhead: float, l
     fate.level = level
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled()
 def advance(
     gaps: Floats,
     sizes: Floats,

@@ -13,6 +13,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from kvproof.sim.compiling import compiled
 from kvproof.sim.queue.records import Cell, JobFate, LevelTotal, ServerState, Table, dtype_of
 
 Floats = NDArray[np.float64]
@@ -78,7 +79,7 @@ def _set_fate(fate: JobFate, job: RankedJob, response: float) -> None:
     fate.level = job.preemptions + 1
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled()
 def advance(
     gaps: Floats,
     sizes: Floats,

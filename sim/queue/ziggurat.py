@@ -18,6 +18,8 @@ from numba import njit, uint64
 from numpy.random import SFC64
 from numpy.typing import NDArray
 
+from kvproof.sim.compiling import compiled
+
 Floats = NDArray[np.float64]
 # The state of SFC64 is four unsigned 64-bit words: as a tuple in a loop, and as an array between calls.
 State = tuple[int, int, int, int]
@@ -72,7 +74,7 @@ def _unit(word: int) -> float:
     return np.int64(word >> uint64(11)) * 2.0**-53
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled()
 def _exponential(saved: SavedState, layers: Floats, scale: float, out: Floats) -> None:
     state = (saved[0], saved[1], saved[2], saved[3])
     width, sure, height = layers
@@ -95,7 +97,7 @@ def _exponential(saved: SavedState, layers: Floats, scale: float, out: Floats) -
     saved[0], saved[1], saved[2], saved[3] = state
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled()
 def _normal(saved: SavedState, layers: Floats, mean: float, deviation: float, out: Floats) -> None:
     state = (saved[0], saved[1], saved[2], saved[3])
     width, sure, height = layers

@@ -1,0 +1,52 @@
+"""Compiles a kernel with numba. The result is kept on disk if it can be, since that only saves time."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pickle import UnpicklingError
+from typing import ParamSpec, TypeVar, cast
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# The disk may be full, a file may be another user's, or a crash may have cut one short.
+_UNUSABLE = (OSError, EOFError, UnpicklingError)
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache ends the run if one of its files cannot be read or written."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except _UNUSABLE:
+            self._forget()
+            return None
+
+    def save_overload(self, signature: object, code: object) -> None:
+        try:
+            super().save_overload(signature, code)
+        except _UNUSABLE:
+            # numba writes its index first, which may now point to the code of an older kernel.
+            self._forget()
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
+
+
+def compiled(
+    error_model: str = "python",
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """A decorator like `njit(cache=True, nogil=True)`, which also works where nothing can be written."""
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        kernel = njit(nogil=True, error_model=error_model)(function)
+        # numba raises this if it finds no folder that it can write to.
+        with suppress(RuntimeError):
+            kernel._cache = _OptionalCache(function)
+        return cast(Callable[Arguments, Result], kernel)
+
+    return decorate
