@@ -1,5 +1,7 @@
 """What `stability` reports when part of its answer is trivial or out of reach."""
 
+from fractions import Fraction
+
 import mpmath
 import pytest
 
@@ -53,5 +55,43 @@ def test_roots_that_cannot_be_counted_get_a_message(monkeypatch, ask):
         raise TooHard
 
     monkeypatch.setattr("kvproof.theory.batching.stability.count_roots", give_up)
+    monkeypatch.setattr("kvproof.theory.batching.threshold.count_roots", give_up)
     with pytest.raises(InputError, match="Too many roots lie too close"):
         ask()
+
+
+def test_a_share_and_an_input_that_differ_by_48_orders(cli):
+    line = "batch stability --class 1e24:4:0.999999999999999999999999 --class 1:5:1e-24 --json"
+    result = cli(line).json
+    # The first class alone has three roots, at the modulus 1 + 1 / l0 to first order.
+    assert (result["stable"], result["unstable_roots"]) == (False, 3)
+    assert result["margin"] == pytest.approx(-1e-24, rel=1e-9, abs=0)
+
+
+def test_a_margin_too_small_for_a_float_is_left_out():
+    # The one root is -(1 - p)(l0 + 2) / (l0 + 1), which is -1 at p = 1/2 and l0 = 0.
+    share = Fraction(1, 2) + Fraction(1, 10**400)
+    result = batch.stability(batch.workload((0, 1, share), (0, 2, 1 - share)), digits=402)
+    assert (result.stable, result.margin, result.time_scale) == (True, None, None)
+    assert result.error_bound > 0
+    assert Fraction(result.digits) == 2 * (1 - share)
+    assert "1e-300" in result.notes[0]
+
+
+def test_only_a_root_below_minus_one_stands_in_for_a_count(monkeypatch):
+    monkeypatch.setattr(spectrum, "has_root_below_minus_one", lambda _: False)
+    monkeypatch.setattr(spectrum, "VERDICT_WORK", 10)
+    with pytest.raises(InputError, match="Too many roots"):
+        batch.stability(with_common_input(10**30, 64, 128))
+
+
+def test_roots_that_cannot_be_found_get_a_message(monkeypatch, refused, tmp_path):
+    monkeypatch.setattr("kvproof.theory.polynomial.guesses._SWEEPS", 1)
+    with pytest.raises(InputError, match="too close together"):
+        batch.roots(with_common_input(18, 2, 7))
+    assert "--plot" in refused("batch stability --class 18:2 --class 18:7 --plot", tmp_path / "roots.png")
+
+
+def test_digits_need_the_radius():
+    with pytest.raises(InputError, match="need `radius`"):
+        batch.stability(with_common_input(18, 2, 7), digits=5, radius=False)

@@ -43,6 +43,12 @@ def root_counts(workload: Workload, work: float = VERDICT_WORK) -> tuple[int, in
     return count_roots(g, Budget(work, Task("counting roots", work)))
 
 
+def has_root_below_minus_one(workload: Workload) -> bool:
+    """Whether G, which is positive at 0, is negative at -1. It then has a root in between."""
+    g, _ = scaled_weights(workload)
+    return sum(g[::2]) < sum(g[1::2])
+
+
 def is_stable(workload: Workload) -> bool:
     """Whether every root of F has modulus below 1. Raises `TooHard` as `root_counts` does."""
     return root_counts(workload) == (0, 0)
@@ -76,10 +82,13 @@ def radius_bounds(workload: Workload, digits: int | None) -> tuple[Fraction, Fra
 
 
 def characteristic_roots(workload: Workload, digits: int) -> "list[mpmath.mpc]":
-    """Every root of F to this many digits, by decreasing modulus and then by imaginary part."""
+    """Every root of F to this many digits, by decreasing modulus and then by imaginary part.
+
+    Raises `TooHard` if two of them cannot be told apart.
+    """
     import mpmath
 
-    from kvproof.theory.polynomial.polish import all_roots
+    from kvproof.theory.polynomial.isolation import all_roots
 
     def midpoint(ball: arb) -> mpmath.mpf:
         mantissa, exponent = ball.mid().man_exp()

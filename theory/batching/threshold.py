@@ -9,6 +9,7 @@ and one verdict holds for every l0 >= c.
 
 The search for c uses the same cover. An arc on which a and G_c plainly point in opposite directions
 holds a crossing above c. It is located in high precision, c moves just above it, and the cover restarts.
+The cover needs no proof of that crossing, but the crossing is reported only if Arb has bracketed it.
 """
 
 import math
@@ -24,13 +25,17 @@ from kvproof.model.batching import Workload, with_input
 from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import scaled_weights
-from kvproof.theory.batching.stability import is_stable
+from kvproof.theory.batching.stability import VERDICT_WORK
 from kvproof.theory.numbers.systems import ends
 from kvproof.theory.polynomial.budget import Budget, TooHard
+from kvproof.theory.polynomial.count import count_roots
 from kvproof.theory.polynomial.cover import Arcs, cover
 from kvproof.theory.polynomial.curve import Curve
 
 _WORK = 1.2e8
+_VERDICTS_WORK = 2 * VERDICT_WORK
+# The work of setting up a verdict, for each stage.
+_COST_OF_A_STAGE = 1
 # c is a multiple of this, and lies between a half and one and a half of it above the highest crossing.
 _RESOLUTION = Fraction(1, 2**24)
 # Rounding up past a crossing can skip a stable integer, so up to this many lower ones are tried.
@@ -45,12 +50,21 @@ class Boundary:
     """An integer `input` length that is proved stable, where the one below it, if any, is proved unstable.
 
     `stable_above` says that every longer integer input is proved stable too. In that case `crossing` is
-    the highest crossing, if there is one that is not negative.
+    the highest crossing, if there is one that is not negative and it was `located` with proof.
     """
 
     input: int
     stable_above: bool
     crossing: Fraction | None = None
+    located: bool = True
+
+
+@dataclass(frozen=True)
+class _Crossing:
+    """An input length. It is `proved` if a crossing is shown to lie within the resolution of it."""
+
+    input: Fraction
+    proved: bool
 
 
 def find_boundary(mix: Workload) -> Boundary:
@@ -60,15 +74,22 @@ def find_boundary(mix: Workload) -> Boundary:
     """
 
     def stable(l0: int) -> bool:
-        return is_stable(with_input(mix, Fraction(l0)))
+        g, _ = scaled_weights(with_input(mix, Fraction(l0)))
+        budget.spend(_COST_OF_A_STAGE * len(g))
+        return count_roots(g, budget) == (0, 0)
 
-    crossing, covered = _highest_crossing(mix)
+    highest, covered = _highest_crossing(mix)
+    crossing = highest.input if highest.input >= 0 else None
+    # A bisection can take hundreds of verdicts, so they share one budget.
+    budget = Budget(_VERDICTS_WORK, Task("testing input lengths", _VERDICTS_WORK))
     least = 0 if crossing is None else math.ceil(crossing + _RESOLUTION)
     # c is always positive, so the cover says nothing of l0 = 0.
     if covered and stable(max(least, 1)):
         least = max(least, 1)
         for _ in range(_STEPS_DOWN):
             if least == 0 or not stable(least - 1):
+                if not highest.proved:
+                    return Boundary(least, stable_above=True, located=False)
                 if crossing is None and least == 1:
                     # 0 is unstable and every input from just above it is stable.
                     crossing = Fraction(0)
@@ -91,19 +112,19 @@ def _bisect(stable: Callable[[int], bool], start: int) -> int:
     return high
 
 
-def _highest_crossing(mix: Workload) -> tuple[Fraction | None, bool]:
-    """The highest crossing found, unless it is negative, and whether the cover just above it succeeded."""
+def _highest_crossing(mix: Workload) -> tuple[_Crossing, bool]:
+    """The highest crossing found, and whether the cover just above it succeeded."""
     b, _ = scaled_weights(mix)
     # At l0 = 0, a request at stage j holds j + 1 tokens. Each unit of l0 adds one more.
     a = [weight // (stage + 1) for stage, weight in enumerate(b)]
     limit = Curve(a)
     budget = Budget(_WORK, Task("searching for the threshold", _WORK))
     # At x = -1 both polynomials are real, so there is always a crossing there.
-    highest = -Fraction(_at_minus_one(b), _at_minus_one(a))
+    highest = _Crossing(-Fraction(_at_minus_one(b), _at_minus_one(a)), proved=True)
     covered = False
     with suppress(TooHard):
         while True:
-            c = math.ceil(max(highest, Fraction(0)) / _RESOLUTION + Fraction(1, 2)) * _RESOLUTION
+            c = math.ceil(max(highest.input, Fraction(0)) / _RESOLUTION + Fraction(1, 2)) * _RESOLUTION
             # This is G_c times the denominator of c, which keeps its coefficients whole.
             at_c = Curve([c.numerator * a_j + c.denominator * b_j for a_j, b_j in zip(a, b, strict=True)])
             arc = _arc_with_a_crossing(limit, at_c, budget)
@@ -111,11 +132,11 @@ def _highest_crossing(mix: Workload) -> tuple[Fraction | None, bool]:
                 covered = True
                 break
             depth, index = arc
-            crossing = c + _locate(limit, at_c, depth, index, budget) / c.denominator
-            if crossing <= c:
+            crossing = _locate(limit, at_c, c, depth, index, budget)
+            if crossing.input <= c:
                 break  # The search is stuck, and the cover stays incomplete.
             highest = crossing
-    return (highest if highest >= 0 else None), covered
+    return highest, covered
 
 
 def _at_minus_one(coefficients: Sequence[int]) -> int:
@@ -157,35 +178,48 @@ def _plain_crossing(arcs: Arcs) -> int | None:
     return int(arcs.index[uncleared][np.argmax(np.where(plain, height, 0))])
 
 
-def _locate(limit: Curve, at_c: Curve, depth: int, index: int, budget: Budget) -> Fraction:
-    """-at_c / limit where it is real on the arc, by the Illinois variant of false position."""
+def _locate(limit: Curve, at_c: Curve, c: Fraction, depth: int, index: int, budget: Budget) -> _Crossing:
+    """The crossing on an arc: c - G_c / a at the turn where that is real."""
     shift = at_c.shift - limit.shift
-    bits = 4 * depth + 2 * abs(shift) + 128
-    with arb_precision(bits + limit.sparse.guard):
+    bits = 4 * depth + 3 * abs(shift) + 128
 
-        def cross_product(turn: arb) -> arb:
-            budget.spend(2 * at_c.sparse.cost)
-            return (limit.ball(turn).conjugate() * at_c.ball(turn)).imag.mid()
+    def cross_product(turn: arb) -> arb:
+        budget.spend(2 * at_c.sparse.cost)
+        return (limit.ball(turn).conjugate() * at_c.ball(turn)).imag
 
-        # The cross product has opposite signs at the turns `old` and `new`.
-        old = arb(fmpq(index, 2**depth))
-        new = arb(fmpq(index + 1, 2**depth))
-        at_old = cross_product(old)
-        at_new = cross_product(new)
-        for _ in range(_FALSE_POSITION_STEPS):
-            if at_new == at_old or at_new.is_zero() or abs(new - old) < arb(2) ** (16 - bits):
-                break
-            turn = (new - at_new * (new - old) / (at_new - at_old)).mid()
-            at_turn = cross_product(turn)
-            if at_turn * at_new < 0:
-                old = new
-                at_old = at_new
-            else:
-                at_old = at_old / 2
-            new = turn
-            at_new = at_turn
-        height = -(at_c.ball(new) / limit.ball(new)).real * arb(2) ** shift
-        if not height.is_finite():
+    def input_at(turn: arb) -> arb:
+        height = -(at_c.ball(turn) / limit.ball(turn)).real * arb(2) ** shift
+        return (c.numerator + height) / c.denominator
+
+    # The search narrows the turn to `bits`. The bracket is a little wider, and its signs need more bits.
+    with arb_precision(2 * bits + limit.sparse.guard):
+        start = arb(fmpq(index, 2**depth))
+        end = arb(fmpq(index + 1, 2**depth))
+        turn = _false_position(cross_product, start, end, arb(2) ** -bits)
+        estimate = input_at(turn)
+        if not estimate.is_finite():
             raise TooHard
-        lower_end, _ = ends(height)
-        return lower_end
+        reach = arb(2) ** (8 - bits)
+        changes_sign = cross_product(turn - reach) * cross_product(turn + reach) < 0
+        is_narrow = input_at(turn + arb(0, reach)).rad() < float(_RESOLUTION / 4)
+        lower_end, _ = ends(estimate)
+        return _Crossing(lower_end, proved=changes_sign and is_narrow)
+
+
+def _false_position(function: Callable[[arb], arb], old: arb, new: arb, tolerance: arb) -> arb:
+    """A guess of a zero between two points, by the Illinois variant. It may be wrong, so test it."""
+    at_old = function(old).mid()
+    at_new = function(new).mid()
+    for _ in range(_FALSE_POSITION_STEPS):
+        if at_new == at_old or at_new.is_zero() or abs(new - old) < tolerance:
+            break
+        point = (new - at_new * (new - old) / (at_new - at_old)).mid()
+        at_point = function(point).mid()
+        if at_point * at_new < 0:
+            old = new
+            at_old = at_new
+        else:
+            at_old = at_old / 2
+        new = point
+        at_new = at_point
+    return new

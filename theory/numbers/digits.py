@@ -1,5 +1,6 @@
 """Decimal digits that are certainly right."""
 
+import math
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
@@ -25,6 +26,12 @@ def digit_count(digits: Number | None) -> int | None:
 def bits_for(digits: int) -> int:
     """A working precision that usually delivers this many digits, of about 10/3 bits each, at once."""
     return digits * 10 // 3 + _SPARE_BITS
+
+
+def float_above(value: Fraction) -> float:
+    """The least float that is at least this value, so that a bound on an error never underflows to 0."""
+    nearest = float(value)
+    return nearest if nearest >= value else math.nextafter(nearest, math.inf)
 
 
 def _rounded(value: Fraction, digits: int) -> Decimal:

@@ -19,9 +19,13 @@ class Budget:
     left: float
     task: Task | None = None
 
-    def spend(self, amount: float) -> None:
-        self.left -= amount
-        if self.left < 0:
+    def require(self, amount: float) -> None:
+        """Gives up before work that could not be finished. That work is then spent piece by piece."""
+        if amount > self.left:
             raise TooHard
+
+    def spend(self, amount: float) -> None:
+        self.require(amount)
+        self.left -= amount
         if self.task:
             self.task.advance(amount)

@@ -18,13 +18,16 @@ from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.curve import Curve
 from kvproof.theory.polynomial.fourier import UNIT_ROUNDOFF, Complexes, Floats, Indexes
 
-DEEPEST = 400
+# Much deeper, the values at the ends of an arc would underflow.
+DEEPEST = 900
 _MOST_ARCS = 2**22
 # Past this depth an index is a Python integer, because it could overflow an int64.
 _INT64_DEPTH = 60
 # The cover gives up if, past this depth, more than so many levels in a row have cleared no arc.
 _STALLED_DEPTH = 60
 _STALLED_LEVELS = 2
+# The work of one level of arcs, however few they are, in the units of `Budget`.
+_LEVEL_COST = 100
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,13 @@ def _arcs_between(points: Indexes, depth: int, curves: Sequence[Curve], budget: 
     index = points[:, :-1].ravel()
     ends = np.array(ends_by_curve)
     slack = np.array(slack_by_curve)
-    budget.spend(len(index) * len(curves) ** 2 / 5)
-    cleared = _in_a_half_plane(ends.reshape(2 * len(curves), -1), slack.reshape(2 * len(curves), -1))
+    budget.spend((_LEVEL_COST + len(index) / 5) * len(curves) ** 2)
+    # If one curve dwarfed another, every normal that is tried would graze the larger. So each is brought near
+    # size 1 by a power of two, which is exact and moves no point across a line through 0.
+    _, exponents = np.frexp(np.abs(ends).max(axis=1, keepdims=True) + slack.max(axis=1, keepdims=True))
+    scale = np.ldexp(1.0, -exponents)
+    rows = 2 * len(curves)
+    cleared = _in_a_half_plane((ends * scale).reshape(rows, -1), (slack * scale).reshape(rows, -1))
     return Arcs(depth, index, ends, slack, cleared)
 
 

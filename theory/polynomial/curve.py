@@ -9,8 +9,9 @@ coarse, the point is evaluated again in Arb.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from flint import acb, arb, fmpq
@@ -93,9 +94,10 @@ class Curve:
             values, errors = self._in_floats(index, depth, budget)
         # `ball` divides by 1 - x, which may vanish at index 0.
         too_coarse = np.flatnonzero((errors > wanted) & (index != 0))
-        budget.spend(len(too_coarse) * self.sparse.cost)
+        budget.require(len(too_coarse) * self.sparse.cost)
         with arb_precision(3 * depth + 100 + self.sparse.guard):
             for i in too_coarse:
+                budget.spend(self.sparse.cost)
                 ball = self.ball(arb(fmpq(int(index[i]), 2**depth)))
                 values[i] = complex(ball.mid())
                 errors[i] = 2 * float(ball.rad()) + 4 * UNIT_ROUNDOFF * abs(values[i]) + _UNDERFLOW
@@ -108,24 +110,28 @@ class Curve:
 
     def _in_floats(self, index: Indexes, depth: int, budget: Budget) -> tuple[Complexes, Floats]:
         """Values and error bounds by the cheaper of two methods. The costs are in the units of `Budget`."""
-        direct_cost = len(index) * len(self.sparse_powers) * (1 + depth // 8) / 100
+        point_cost = len(self.sparse_powers) * (1 + depth // 8) / 100
+        direct_cost = len(index) * point_cost
         transform_cost = 100 + 2**self.grid_depth * self.grid_depth / 80
         extra_bits = depth - self.grid_depth
         if direct_cost > transform_cost and extra_bits >= 0:
             offsets = np.unique(index & (2**extra_bits - 1))
             if len(offsets) * transform_cost < direct_cost:
-                budget.spend(len(offsets) * transform_cost)
-                return self._by_transform(index, depth, offsets)
-        budget.spend(direct_cost)
-        return self._directly(index, depth)
+                budget.require(len(offsets) * transform_cost)
+                return self._by_transform(index, depth, offsets, partial(budget.spend, transform_cost))
+        budget.require(direct_cost)
+        return self._directly(index, depth, lambda points: budget.spend(points * point_cost))
 
-    def _by_transform(self, index: Indexes, depth: int, offsets: Indexes) -> tuple[Complexes, Floats]:
+    def _by_transform(
+        self, index: Indexes, depth: int, offsets: Indexes, pay: Callable[[], None]
+    ) -> tuple[Complexes, Floats]:
         """Each point lies on the coarsest grid rotated by one of the offsets. Each takes one transform."""
         extra_bits = depth - self.grid_depth
         size = len(self.coefficients)
         values = np.empty(len(index), complex)
         rotated = np.zeros(2**self.grid_depth, complex)
         for offset in offsets:
+            pay()
             rotated[:size] = self.coefficients * roots_of_unity(np.arange(size) * offset, depth)
             on_this_grid = (index & (2**extra_bits - 1)) == offset
             values[on_this_grid] = transform(rotated)[index[on_this_grid] >> extra_bits]
@@ -133,13 +139,14 @@ class Curve:
         error = 32 * (self.grid_depth + 2) * UNIT_ROUNDOFF * self._norm
         return values, np.full(len(index), error)
 
-    def _directly(self, index: Indexes, depth: int) -> tuple[Complexes, Floats]:
+    def _directly(self, index: Indexes, depth: int, pay: Callable[[int], None]) -> tuple[Complexes, Floats]:
         """Sums the few terms of (1 - x) H at each point, and divides by 1 - x."""
         terms = len(self.sparse_powers)
         points_at_once = max(_TERMS_AT_ONCE // terms, 1)
         sums = []
         for start in range(0, len(index), points_at_once):
             angles = index[start : start + points_at_once, None] * self.sparse_powers
+            pay(len(angles))
             sums.append((roots_of_unity(angles, depth) * self.sparse_coefficients).sum(axis=1))
 
         radius = float(self.radius)

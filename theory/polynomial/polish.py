@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import mpmath as mp
 import numpy as np
-from flint import acb, arb, fmpz_poly
+from flint import acb, arb
 
 from kvproof.runtime.precision import arb_precision, mpmath_precision
 from kvproof.runtime.progress import Task
@@ -51,19 +50,24 @@ class Polisher:
         self.cost = 30 * len(self._value.terms)
 
     def polish(self, guess: complex, bits: int) -> Disc:
-        """A disc around the point to which Newton's method leads. A real guess stays real."""
+        """A disc around the point to which Newton's method leads. A real guess stays real.
+
+        If the method has not converged, the disc still holds a root, but is wide.
+        """
         working_bits = bits + 32 + 3 * self._degree.bit_length()
         with mpmath_precision(working_bits):
             x = mp.mpc(guess) if guess.imag else mp.mpf(guess.real)
             for _ in range(_NEWTON_STEPS):
-                step = self._newton_step(x)
+                step = self.newton_step(x)
                 x -= step
                 if abs(step) <= mp.ldexp(abs(x), -working_bits // 2):
                     break
-        return self._enclose(x, bits, working_bits)
+        return self.enclose(x, bits, working_bits)
 
-    def _newton_step(self, x: mp.mpf | mp.mpc) -> mp.mpf | mp.mpc:
-        """G / G' at x, from P and x P' by Horner's rule over the nonzero terms."""
+    def newton_step(self, x: mp.mpf | mp.mpc) -> mp.mpf | mp.mpc:
+        """G / G' at x, from P and x P' by Horner's rule over the nonzero terms. It is 0 where that fails."""
+        if x in (0, 1):
+            return 0
         value = mp.mpf(0)
         slope = mp.mpf(0)
         previous_power, _ = self._value.terms[-1]
@@ -75,7 +79,7 @@ class Polisher:
         divisor = slope / x + 2 * value / (1 - x)
         return value / divisor if divisor else 0
 
-    def _enclose(self, x: mp.mpf | mp.mpc, bits: int, working_bits: int) -> Disc:
+    def enclose(self, x: mp.mpf | mp.mpc, bits: int, working_bits: int) -> Disc:
         """The disc around x of radius degree * |G / G'|. Such a disc holds a root, whatever x is."""
         # Arb's complex balls can lose half a bit to each power. Spare bits are added only if they do.
         for spare_bits in (0, self._degree // 8, self._degree // 2):
@@ -120,26 +124,15 @@ def distinct_roots(polisher: Polisher, guesses: Iterable[complex], bits: int) ->
         if guess.imag:
             discs.append(disc.mirrored())
         task.advance()
-    # The discs are narrower than a float's last bit, so floats can tell that they are apart.
+    return discs if are_disjoint(discs) else None
+
+
+def are_disjoint(discs: Sequence[Disc]) -> bool:
+    """Whether no two of these discs meet. Each must be accurate to 64 bits."""
+    # The discs are narrower than a float's last bit, so only those that floats confuse need Arb.
     centres = np.array([complex(disc.centre) for disc in discs])
-    for i, centre in enumerate(centres):
-        if (np.abs(centres[:i] - centre) <= _APART * abs(centre)).any():
-            return None
-    return discs
-
-
-def all_roots(g: Sequence[int], bits: int) -> list[Disc]:
-    """Every root of a polynomial with positive coefficients, repeated by multiplicity. Needs bits >= 64."""
-    scale = max(g)
-    with np.errstate(all="ignore"):
-        # numpy takes the highest power first.
-        guesses = np.roots([c / scale for c in reversed(g)]).astype(complex)
-    upper_half = guesses[(guesses.imag >= 0) & (guesses != 0)]
-    discs = distinct_roots(Polisher(g), upper_half.tolist(), bits)
-    if discs is not None and len(discs) == len(g) - 1:
-        return discs
-    # Newton's method fails on repeated or clustered roots. Arb isolates them, but more slowly.
-    with arb_precision(bits + 32):
-        # python-flint's type stub leaves out the multiplicities.
-        isolated: Any = fmpz_poly(list(g)).complex_roots()
-        return [Disc(root.mid(), root.rad()) for root, multiplicity in isolated for _ in range(multiplicity)]
+    for i, disc in enumerate(discs):
+        for j in np.flatnonzero(np.abs(centres[:i] - centres[i]) <= _APART * abs(centres[i])):
+            if not abs(disc.centre - discs[j].centre) > disc.radius + discs[j].radius:
+                return False
+    return True

@@ -26,7 +26,8 @@ from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.cover import roots_inside
 from kvproof.theory.polynomial.curve import Curve
 from kvproof.theory.polynomial.fourier import Complexes
-from kvproof.theory.polynomial.polish import Polisher, all_roots, distinct_roots
+from kvproof.theory.polynomial.isolation import all_roots
+from kvproof.theory.polynomial.polish import Polisher, distinct_roots
 
 # Up to the first degree, finding all the roots is the first choice. Up to the second, it is the fallback.
 _ALL_ROOTS_FIRST = 16

@@ -12,8 +12,11 @@ from kvproof.batch.thresholds import Threshold
 from kvproof.model.batching import Workload, with_input
 from kvproof.render.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from kvproof.runtime import limits
+from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import scaled_weights
+from kvproof.theory.polynomial.budget import TooHard
+from kvproof.theory.polynomial.guesses import guess_roots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +36,10 @@ def roots(workload: Workload, result: Stability) -> "Figure":
     Their positions come from floats. Only the numbers outside, on and inside the circle are certified.
     """
     weights, _ = scaled_weights(workload)
-    scale = max(weights)
-    found = np.roots([weight / scale for weight in weights]).astype(complex)
+    try:
+        found = guess_roots(weights[::-1])
+    except TooHard:
+        raise InputError("Floats cannot locate these roots. Leave `plot` out.") from None
     largest_first = found[np.argsort(-np.abs(found))]
     counts = [result.unstable_roots or 0, result.unit_roots or 0]
     outside, on, inside = np.split(largest_first, np.cumsum(counts))
@@ -59,7 +64,8 @@ def roots(workload: Workload, result: Stability) -> "Figure":
 
 def margins(mix: Workload, result: Threshold) -> "Figure":
     """The spectral radius against the common input length."""
-    centre = max(result.threshold or mix.length, 4)
+    # numpy cannot hold an integer of over 64 bits, which a tiny share makes the threshold.
+    centre = float(max(result.threshold or mix.length, 4))
     # Each point takes a spectral radius, which is slow for long decode lengths.
     points = 25 if mix.length < 5000 else 9
     inputs = np.unique(np.rint(np.geomspace(centre / 4, centre * 4, points)))
@@ -75,7 +81,8 @@ def margins(mix: Workload, result: Threshold) -> "Figure":
     axes.plot(inputs, excess, "o-", color=BLUE, markersize=4, label="spectral radius - 1")
     axes.axhline(0, color=GREY, linewidth=1)
     if result.threshold:
-        axes.axvline(result.threshold, color=GREEN, linestyle="--", label=f"threshold {result.threshold:,}")
+        shown = f"{result.threshold:,}" if result.threshold < 10**15 else f"{result.threshold:.6g}"
+        axes.axvline(float(result.threshold), color=GREEN, linestyle="--", label=f"threshold {shown}")
     _, top = axes.get_ylim()
     if top > 0:
         axes.axhspan(0, top, color=RED, alpha=0.08, label="unstable")

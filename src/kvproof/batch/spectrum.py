@@ -20,10 +20,11 @@ from kvproof.theory.batching.stability import (
     RADIUS_WORK,
     VERDICT_WORK,
     characteristic_roots,
+    has_root_below_minus_one,
     radius_bounds,
     root_counts,
 )
-from kvproof.theory.numbers.digits import certain_digits, digit_count
+from kvproof.theory.numbers.digits import certain_digits, digit_count, float_above
 from kvproof.theory.polynomial.budget import TooHard
 
 if TYPE_CHECKING:
@@ -33,9 +34,12 @@ CANNOT_COUNT = (
     "Too many roots lie too close to the unit circle to count within the limit on work. "
     "Count tokens in blocks, or use a shorter input length."
 )
+CANNOT_SEPARATE = (
+    "Some roots are too close together to tell apart. Write the inputs and shares with fewer digits."
+)
 
-# A float times this is above every number that rounds to that float.
-_ROUND_UP = 1 + 1e-15
+# A smaller margin, or its reciprocal, would not fit in a float.
+_LEAST_MARGIN = Fraction(1, 10**300)
 # The margin is given only if it is this many times the width of the bounds on the radius.
 _MARGIN_TO_WIDTH = 1000
 
@@ -87,32 +91,15 @@ def stability(
         server = batch_server(workload, memory)
         notes = server.notes
         throughput = equilibrium(workload, server.memory)
-    result = Stability(
-        stable=False,
-        certified=True,
-        gcd=workload.gcd,
-        unstable_roots=None,
-        unit_roots=None,
+    result = replace(
+        _verdict(workload, notes),
         throughput=None if throughput is None else float(throughput),
         exact_throughput=throughput,
-        notes=notes,
     )
-
-    # An even gcd is unstable by a theorem, so the verdict does not need the count, which gets less work.
-    even_gcd = workload.gcd % 2 == 0
-    try:
-        outside, on = root_counts(workload, RADIUS_WORK if even_gcd else VERDICT_WORK)
-    except TooHard:
-        if not even_gcd:
-            raise InputError(CANNOT_COUNT) from None
-        return _with_note(
-            result, "An even gcd is proved unstable. The roots are too near the circle to count in time."
-        )
-    result = replace(result, stable=not (outside or on), unstable_roots=outside, unit_roots=on)
-    if not radius:
+    if not radius or result.unstable_roots is None:
         return result
 
-    if on and not outside:
+    if result.unit_roots and not result.unstable_roots:
         return _with_radius(result, Fraction(1), Fraction(1), wanted_digits)
     try:
         low, high = radius_bounds(workload, wanted_digits)
@@ -125,6 +112,34 @@ def stability(
     return _with_radius(result, low, high, wanted_digits)
 
 
+def _verdict(workload: Workload, notes: tuple[str, ...]) -> Stability:
+    """The verdict from one of its two certificates: a count of the roots, or a root below -1."""
+    # The second needs no count, which therefore gets less work. Every even gcd has such a root.
+    surely_unstable = workload.gcd % 2 == 0 and has_root_below_minus_one(workload)
+    try:
+        outside, on = root_counts(workload, RADIUS_WORK if surely_unstable else VERDICT_WORK)
+    except TooHard:
+        if not surely_unstable:
+            raise InputError(CANNOT_COUNT) from None
+        note = "An even gcd is proved unstable. The roots are too near the circle to count in time."
+        return Stability(
+            stable=False,
+            certified=True,
+            gcd=workload.gcd,
+            unstable_roots=None,
+            unit_roots=None,
+            notes=(*notes, note),
+        )
+    return Stability(
+        stable=not (outside or on),
+        certified=True,
+        gcd=workload.gcd,
+        unstable_roots=outside,
+        unit_roots=on,
+        notes=notes,
+    )
+
+
 def _with_note(result: Stability, note: str) -> Stability:
     return replace(result, notes=(*result.notes, note))
 
@@ -133,11 +148,15 @@ def _with_radius(result: Stability, low: Fraction, high: Fraction, digits: int |
     """The result with everything that follows from these bounds on the spectral radius."""
     radius = (low + high) / 2
     error = (high - low) / 2 + abs(Fraction(float(radius)) - radius)
-    result = replace(result, spectral_radius=float(radius), error_bound=float(error) * _ROUND_UP)
-    if (high - low) * _MARGIN_TO_WIDTH <= abs(1 - radius):
-        result = replace(result, margin=float(1 - radius), time_scale=_time_scale(radius))
+    result = replace(result, spectral_radius=float(radius), error_bound=float_above(error))
     if digits:
         result = replace(result, digits=certain_digits(low, high, digits) if radius else "0")
+    if 0 < abs(1 - radius) < _LEAST_MARGIN:
+        return _with_note(
+            result, "The spectral radius is within 1e-300 of 1, so no float can hold the margin."
+        )
+    if (high - low) * _MARGIN_TO_WIDTH <= abs(1 - radius):
+        result = replace(result, margin=float(1 - radius), time_scale=_time_scale(radius))
     if result.margin is None or (digits and not result.digits):
         return _with_note(
             result,
@@ -166,4 +185,7 @@ def roots(workload: Workload, *, digits: Number = FLOAT_DIGITS) -> "list[mpmath.
     wanted_digits = digit_count(digits) or FLOAT_DIGITS
     remedy = "`stability` gives the verdict and the spectral radius."
     limits.at_most(checked(workload).length, limits.ALL_ROOTS_LENGTH, "The decode length", remedy)
-    return characteristic_roots(workload, wanted_digits)
+    try:
+        return characteristic_roots(workload, wanted_digits)
+    except TooHard:
+        raise InputError(CANNOT_SEPARATE) from None

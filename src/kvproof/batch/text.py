@@ -31,7 +31,7 @@ def _radius(result: Stability) -> str | None:
 def stability(result: Stability, workload: Workload | None = None) -> Iterator[Block]:
     rows: list[tuple[str, object]] = [
         ("workload", workload),
-        ("stable", f"{yes_no(result.stable)} (certified)"),
+        ("stable", yes_no(result.stable) + (" (certified)" if result.certified else "")),
         ("gcd of lengths", result.gcd),
     ]
     if result.unstable_roots is not None:

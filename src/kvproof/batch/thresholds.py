@@ -16,9 +16,9 @@ class Threshold(Displayed):
 
     The field `threshold` is None if the gcd exceeds 1, because long inputs are then unstable.
     `certified` means that every integer input length from `threshold` up is proved stable and the one
-    below is proved not to be; `scope` says what was proved. `crossing` is the highest real input length
-    at which a root meets the unit circle, if there is one that is not negative. It is within 1e-7
-    before it is rounded to a float.
+    below is proved not to be, or that the gcd rules out a threshold; `scope` says what was proved.
+    `crossing` is the highest real input length at which a root meets the unit circle, if there is one that
+    is not negative. It is given only if it is proved to within 1e-7, before it is rounded to a float.
     """
 
     threshold: int | None
@@ -61,6 +61,7 @@ def _scope(boundary: Boundary) -> str:
     least = boundary.input
     if boundary.stable_above:
         below = f", and {least - 1} is proved not to be" if least else ""
-        return f"Every integer input length from {least} up is proved stable{below}."
+        unlocated = "" if boundary.located else " The highest crossing could not be located with proof."
+        return f"Every integer input length from {least} up is proved stable{below}.{unlocated}"
     below = f" and {least - 1} is proved not to be" if least else ""
     return f"Only this is certified: {least} is proved stable{below}."

@@ -11,7 +11,7 @@ from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.count import count_roots, schur_cohn
 from kvproof.theory.polynomial.cover import roots_inside
 from kvproof.theory.polynomial.curve import Curve
-from kvproof.theory.polynomial.polish import all_roots
+from kvproof.theory.polynomial.isolation import all_roots
 from kvproof.theory.polynomial.smallest import Innermost
 
 BIG = 10**40
