@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pickle import UnpicklingError
-from typing import ParamSpec, TypeVar, cast
+from typing import TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
 
-Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 # The disk may be full, a file may be another user's, or a crash may have cut one short.
@@ -37,16 +36,17 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             self.flush()
 
 
-def compiled(
-    error_model: str = "python",
-) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """A decorator like `njit(cache=True, nogil=True)`, which also works where nothing can be written."""
+def compiled(error_model: str = "python") -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """A decorator like `njit(cache=True, nogil=True)`, which also works where nothing can be written.
 
-    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    The arguments' types are not passed on: a kernel sees records where its caller has structured arrays.
+    """
+
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         kernel = njit(nogil=True, error_model=error_model)(function)
         # numba raises this if it finds no folder that it can write to.
         with suppress(RuntimeError):
             kernel._cache = _OptionalCache(function)
-        return cast(Callable[Arguments, Result], kernel)
+        return cast(Callable[..., Result], kernel)
 
     return decorate
