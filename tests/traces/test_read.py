@@ -55,9 +55,23 @@ def test_saved_in_other_ways(read, content):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "mac_roman"])
-def test_a_header_is_read_in_its_encoding(read, encoding):
-    log = read("Time (µs),isl,osl\n0,1,2\n1500000,3,4\n".encode(encoding))
+@pytest.mark.parametrize("title", ["", "Requests\n", "Requests\n\n", ("x" * 99 + "\n") * 40], ids=len)
+def test_a_header_is_read_in_its_encoding(read, encoding, title):
+    log = read(f"{title}Time (µs),isl,osl\n0,1,2\n1500000,3,4\n".encode(encoding))
     assert (log.detected.time_column, log.arrivals.tolist()) == ("Time (µs)", [0, 1.5])
+
+
+def test_the_end_of_a_wide_header_is_read_in_its_encoding(read):
+    log = read(f"{'x' * 300},isl,osl,Time (µs)\n,1,2,0\n,3,4,1500000\n".encode("cp1252"))
+    assert log.arrivals.tolist() == [0, 1.5]
+
+
+@pytest.mark.parametrize("start", [b"Time (?s)", "Time (\ufffds)".encode(), "é\n".encode() + b"Time (\xb5s)"])
+def test_a_unit_that_lost_its_prefix_is_not_taken_for_seconds(read, start):
+    content = start + b",isl,osl\n0,1,2\n1500000,3,4\n"
+    log = read(content)
+    assert (log.arrivals, log.outputs.tolist()) == (None, [2, 4])
+    assert "`time_column`" in log.untimed
 
 
 @pytest.mark.parametrize("padding", range(4))
@@ -79,6 +93,48 @@ def test_a_row_of_totals_is_no_request(read, last):
     log = read(CLEAN + CLEAN.removeprefix(HEADER) + last)
     assert log.outputs.tolist() == [10, 10, 7, 7]
     assert "Dropped 1 of the 5 rows" in log.notes[0]
+
+
+@pytest.mark.parametrize("others", [3, 8])
+@pytest.mark.parametrize("time", ["", ",7"])
+def test_a_short_log_keeps_a_last_row_that_equals_the_sums(read, others, time):
+    header = "isl,osl,time_s\n" if time else "isl,osl\n"
+    log = read(header + f"100,10{time}\n" * others + f"{100 * others},{10 * others}{time}\n")
+    assert (log.outputs.tolist(), log.dropped) == ([10] * others + [10 * others], {})
+    assert f"line {others + 2} equals the sums of the other rows" in log.notes[0]
+
+
+def test_in_ten_rows_such_a_row_is_a_total(read):
+    log = read("isl,osl\n" + "100,10\n" * 9 + "900,90\n")
+    assert (log.outputs.tolist(), log.dropped) == ([10] * 9, {"they sum up the others": 1})
+
+
+UNTIMED = "effort,isl,osl\nlow,100,10\nlow,200,20\nhigh,601,61\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,5,5",
+        "Sum,901,91",
+        "Sum,2000000000,91",
+        "Mean:,300,30",
+        "Average,300.3,30.3",
+        "Median,200,20",
+        "Max,,61",
+        "MIN,100,10\nMAX,601,61",
+    ],
+)
+def test_a_labelled_row_that_holds_its_statistic_is_no_request(read, rows):
+    log = read(UNTIMED + rows)
+    assert (log.outputs.tolist(), list(log.dropped)) == ([10, 20, 61], ["they sum up the others"])
+
+
+@pytest.mark.parametrize("word", ["max", "min", "mean", "sum"])
+def test_a_request_is_not_dropped_for_a_word_alone(read, word):
+    log = read(f"{UNTIMED}{word},150,45\n")
+    assert (log.outputs.tolist(), log.dropped) == ([10, 20, 61, 45], {})
+    assert f"line 5 has the word '{word}'" in log.notes[0]
 
 
 @pytest.mark.parametrize(

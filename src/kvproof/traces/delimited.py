@@ -12,14 +12,14 @@ import polars as pl
 from kvproof.runtime.errors import InputError
 from kvproof.traces.dates import IsoSpelling
 from kvproof.traces.layout import Layout, choose, lengths_found
-from kvproof.traces.ledger import INPUT, OUTPUT, ROW, TIME, Ledger, numbered
+from kvproof.traces.ledger import INPUT, LONGEST, OUTPUT, ROW, TIME, Ledger, numbered
 from kvproof.traces.text import has_odd_quotes, whole_lines
+from kvproof.traces.totals import STATISTICS, SUMS_UP
 
-SUMS_UP = "they sum up the others"
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEADER_WITHIN = 50
 _TOTALS = "(grand |sub)?totals?"
-_SUMMARY = rf"(?i)^\s*({_TOTALS}|sum|average|mean|median|min|max):?\s*$"
+_SUMMARY = rf"(?i)^\s*({_TOTALS}|{'|'.join(STATISTICS)}):?\s*$"
 # A column after the last, which catches the rows that have more fields than the header.
 _SPARE = "spare"
 
@@ -211,17 +211,29 @@ class _BlockParser:
         """Drops the rows that have no time and a label such as "Total" or "Mean".
 
         A label such as "max" may also be a request's setting, so any but a total must be alone in its column.
+        If the row could be a request in every other way, it is left for `totals` to check against the rest.
         """
         suspects = self._rows_without_time(frame)
         if suspects.is_empty() or pl.String not in frame.dtypes:
             return frame
         summaries: list[int] = []
         for cells in suspects.select(pl.col(pl.String)):
-            labelled = suspects.select(ROW, label=cells).filter(cells.str.contains(_SUMMARY))
-            labels = labelled["label"]
-            is_summary = labels.is_unique() | labels.str.contains(f"(?i){_TOTALS}")
-            summaries += labelled[ROW].filter(is_summary).to_list()
+            labelled = suspects.select(ROW, label=cells, plausible=self._could_be_request())
+            labelled = labelled.filter(cells.str.contains(_SUMMARY))
+            labels = labelled["label"].str.extract(_SUMMARY).str.to_lowercase()
+            is_summary = labelled["label"].is_unique() | labels.str.contains(_TOTALS)
+            for row, label, plausible in labelled.with_columns(labels).filter(is_summary).iter_rows():
+                if plausible and label in STATISTICS:
+                    self._ledger.labelled[row] = label
+                else:
+                    summaries.append(row)
         return self._ledger.drop(frame, frame[ROW].is_in(summaries), SUMS_UP) if summaries else frame
+
+    def _could_be_request(self) -> pl.Expr:
+        """Whether a row without a time has all that the log's requests have."""
+        lengths = pl.col(self._input, self._output).cast(pl.Int64, strict=False)
+        # A larger number may be a sum, and would be refused as a length.
+        return pl.all_horizontal(lengths.is_between(0, LONGEST).fill_null(False)) & (not self._time)
 
     def _rows_without_time(self, frame: pl.DataFrame) -> pl.DataFrame:
         if not self._time:

@@ -165,7 +165,10 @@ def _only(
 
 def _without_unit(column: str) -> tuple[str, str | None]:
     """A name's key, and the unit that ends it as a word of its own, as in time_ms or startTimeUnixNano."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _leaf(column)).lower())
+    # A character that an encoding has lost stays in its word, or "Time (?s)" would be taken for seconds.
+    words = re.findall(
+        r"(?:[^\W_]|[?\ufffd](?=[^\W_]))+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _leaf(column)).lower()
+    )
     for unit, spellings in _UNIT_WORDS.items():
         if len(words) > 1 and re.fullmatch(spellings, words[-1]):
             return "".join(words[:-1]), unit

@@ -15,6 +15,8 @@ ROW = "row"
 INPUT = "input"
 OUTPUT = "output"
 TIME = "time"
+# Above any context window, and below what programs write for "unknown", such as 2**31 - 1.
+LONGEST = 10**9
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Ledger:
 
     decimal_seen: the decimal mark that a column of lengths showed, for a later column that is ambiguous.
     reading: the choices made, in words, such as "separated by commas".
+    labelled: the word of each row that has one such as "mean", and yet may be a request.
     dropped, first_dropped: for each reason, the number of rows left out and the first of them.
     """
 
@@ -41,6 +44,7 @@ class Ledger:
     decimal_seen: str | None = None
     reading: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    labelled: dict[int, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
     first_dropped: dict[str, int] = field(default_factory=dict)
 

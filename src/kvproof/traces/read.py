@@ -8,15 +8,12 @@ import polars as pl
 
 from kvproof.model.numbers import switch, whole
 from kvproof.runtime.errors import InputError
-from kvproof.traces import dates, delimited, example, files, frames, numerals, records, text, times
+from kvproof.traces import dates, delimited, example, files, frames, numerals, records, text, times, totals
 from kvproof.traces.layout import Layout
-from kvproof.traces.ledger import INPUT, OUTPUT, ROW, TIME, Ledger, one_of, shown
+from kvproof.traces.ledger import INPUT, LONGEST, OUTPUT, ROW, Ledger, one_of, shown
 from kvproof.traces.log import Detected, Log, row_word
 
 __all__ = ["Log", "is_log", "read_log"]
-
-# Above any context window, and below what programs write for "unknown", such as 2**31 - 1.
-LONGEST = 10**9
 
 
 def is_log(source: object) -> bool:
@@ -173,8 +170,8 @@ def _requests(frame: pl.DataFrame, layout: Layout, ledger: Ledger) -> pl.DataFra
         )
     for role, column in ((INPUT, layout.input), (OUTPUT, layout.output)):
         frame = _with_lengths(frame, role, column, ledger)
-    if ledger.container == "CSV" and _ends_in_totals(frame):
-        frame = ledger.drop(frame, frame[ROW] == frame[ROW][-1], delimited.SUMS_UP)
+    if ledger.container == "CSV":
+        frame = totals.without_totals(frame, ledger)
     frame = ledger.drop(frame, frame[OUTPUT] == 0, "they generated no token")
     if frame.is_empty():
         why = "".join(f" Dropped {count:,} rows: {reason}." for reason, count in ledger.dropped.items())
@@ -196,13 +193,6 @@ def _with_lengths(frame: pl.DataFrame, role: str, column: str, ledger: Ledger) -
         lambda row: f"{column} is {shown(row[role])}, not a whole number of tokens from 0 to {LONGEST:,}",
     )
     return frame.with_columns(pl.col("value").cast(pl.Int64).alias(role)).drop("value")
-
-
-def _ends_in_totals(frame: pl.DataFrame) -> bool:
-    """Whether the last row is a spreadsheet's sum without a label. A row with a time of day is not."""
-    if frame.height <= 3 or (TIME in frame.columns and ":" in str(frame[TIME][-1])):
-        return False
-    return all(2 * frame[role][-1] == frame[role].sum() for role in (INPUT, OUTPUT))
 
 
 def _notes_on_dropped(ledger: Ledger, kept: int) -> list[str]:

@@ -17,17 +17,19 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
 # The library scores how garbled a text looks. Control characters score above this, and symbols below.
 _MOST_GARBLED = 3.0
 _SAMPLE_BYTES = 256
+# The header, and any title above it, are taken to lie within this many bytes.
+_HEAD_BYTES = 2**13
 
 
 def in_utf8(first: bytes, rest: Iterator[bytes], ledger: Ledger) -> Iterator[bytes]:
     """The file's text in UTF-8, without a byte-order mark. There is always at least one block."""
-    line = _first_line(first)
+    sample = _sample(first)
     # The library's scores for words are made for prose, and take valid UTF-8 such as "isl,osl,€" for a code
-    # page. These steps score each byte alone, so the choice rests on which encodings can decode the line.
+    # page. These steps score each byte alone, so the choice rests on which encodings can decode it all.
     match = charset_normalizer.from_bytes(
-        line,
+        sample,
         cp_isolation=_ENCODINGS,
-        steps=max(len(line) - 1, 1),
+        steps=max(len(sample) - 1, 1),
         chunk_size=1,
         threshold=_MOST_GARBLED,
         enable_fallback=False,
@@ -44,13 +46,18 @@ def in_utf8(first: bytes, rest: Iterator[bytes], ledger: Ledger) -> Iterator[byt
     yield from blocks
 
 
-def _first_line(block: bytes) -> bytes:
-    """About one line, from which the encoding is judged, so that a damaged row further on cannot change it.
+def _sample(block: bytes) -> bytes:
+    """The start of the file, from which the library judges the encoding.
+
+    It is short, so that a damaged row further on cannot change the choice. But it runs past an ASCII title,
+    which reads the same in every encoding.
 
     The library rules out an encoding if the sample ends inside a character. No character is cut, in any
     of the encodings, by ending at an even offset after two ASCII bytes.
     """
-    length = len(block[:_SAMPLE_BYTES].partition(b"\n")[0])
+    first_line = block[:_SAMPLE_BYTES].partition(b"\n")[0]
+    beyond_ascii = re.search(rb"[\x80-\xff]", block[:_HEAD_BYTES])
+    length = max(len(first_line), beyond_ascii.start() if beyond_ascii else 0)
     for offset in range(length - length % 2, len(block), 2):
         if block[offset : offset + 2].isascii():
             return block[: offset + 2]
