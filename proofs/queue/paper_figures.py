@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,10 +20,7 @@ from kvproof.queue.figures import MEAN, curve, mark_unstable
 from kvproof.queue.formulas import solve
 from kvproof.queue.optimum import Optimum
 from kvproof.queue.simulation import simulate
-from kvproof.render.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure, rendered
-from kvproof.runtime.errors import InputError, quoted
-from kvproof.runtime.files import check_folder, typed_path, write_files
-from kvproof.runtime.progress import Task
+from kvproof.render.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from kvproof.theory.queue.two_levels import ratio_and_hazard
 
 if TYPE_CHECKING:
@@ -261,18 +257,3 @@ FIGURES: dict[int, Callable[[], "Figure"]] = {
     9: by_load,
     10: quantum_trends,
 }
-
-
-def write_all(folder: str, kind: str) -> list[Path]:
-    """Draws every figure, and then writes them all to the folder as files of this kind."""
-    if kind not in ("png", "pdf", "svg"):
-        raise InputError(f"`format` must be png, pdf or svg, not {quoted(kind)}.")
-    place = typed_path(folder, "`out`")
-    check_folder(place, "`out`")
-    task = Task("drawing the figures", len(FIGURES))
-    files = {}
-    for number, draw in FIGURES.items():
-        files[place / f"figure-{number:02}.{kind}"] = rendered(draw(), kind)
-        task.advance()
-    write_files(files)
-    return list(files)

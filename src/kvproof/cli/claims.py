@@ -10,7 +10,6 @@ import typer
 from kvproof.cli.options import Backend, Json, Scheduler, option, switch
 from kvproof.cli.output import answer, show, tell
 from kvproof.runtime.cluster import on_cluster
-from kvproof.runtime.files import check_folder, typed_path
 
 Patterns = Annotated[
     list[str] | None,
@@ -37,25 +36,22 @@ def verify(
     """Check claims. Print a scorecard of them all, or the evidence for those that are named."""
     from kvproof.checks import documents, scorecard_text, text
     from kvproof.proofs import catalogue
+    from kvproof.report import bundle
 
     in_full = full or bool(patterns)
     ending = text.summary if in_full else scorecard_text.scorecard
-    if out is not None:
-        check_folder(typed_path(out, "`out`"), "`out`")
     with _prints_to_stderr(as_json), on_cluster(scheduler):
-        report = catalogue.verify(
-            *patterns or (),
-            thorough=thorough,
-            seed=seed,
-            engine=engine,
-            fail_fast=fail_fast,
+        suite, chosen = catalogue.prepare(patterns or (), seed, thorough, engine)
+        if out is not None:
+            bundle.checked_folder(out, "`out`", {claim.id for claim in suite.order(chosen)})
+        report = suite.run(
+            chosen,
+            fail_fast,
             on_result=None if as_json or not in_full else lambda result: show(text.verdict(result)),
         )
     failed: list[str] = []
     if out is not None:
-        from kvproof.report.bundle import write_report
-
-        failed = write_report(report, out)
+        failed = bundle.write_report(report, out)
         tell("report", str(Path(out) / "index.html"))
     answer(as_json, lambda: documents.report(report), lambda: ending(report))
     for name in failed:

@@ -7,7 +7,6 @@ from kvproof.cli.options import Json, Plot, option
 from kvproof.cli.output import answer
 from kvproof.cli.shared_flags import sharing
 from kvproof.render.figures import plot_target, save
-from kvproof.runtime.files import check_folder, typed_path
 
 if TYPE_CHECKING:
     from kvproof.model.engine import Config
@@ -64,7 +63,7 @@ def engine(
     from kvproof.engine import documents, figures, text
     from kvproof.engine.simulation import simulate
 
-    target = plot_target(plot)
+    target = plot_target(plot, log.path)
     run = simulate(log, config, arrival_rate=arrival_rate)
     if target:
         save(figures.timeline(run), target)
@@ -86,10 +85,8 @@ def advise(
     from kvproof.engine.advice import documents, page, text
     from kvproof.engine.advice.findings import advise
 
-    target = plot_target(plot)
-    folder = None if out is None else typed_path(out, "`out`")
-    if folder:
-        check_folder(folder, "`out`")
+    target = plot_target(plot, log.path)
+    folder = None if out is None else page.checked_folder(out)
     advice = advise(log, config, arrival_rate=arrival_rate)
     if folder:
         page.write(advice, log.name, folder)

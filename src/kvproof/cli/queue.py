@@ -8,7 +8,7 @@ import typer
 
 from kvproof.cli.options import Backend, Json, Plot, Scheduler, option, switch
 from kvproof.cli.output import answer
-from kvproof.cli.queue_options import with_shared_flags
+from kvproof.cli.queue_options import log_path, with_shared_flags
 from kvproof.render.documents import Document
 from kvproof.render.figures import plot_target, save
 from kvproof.runtime.cluster import on_cluster
@@ -45,7 +45,7 @@ def solve(
     from kvproof.queue.log_replay import beside
     from kvproof.render import documents
 
-    target = plot_target(plot)
+    target = plot_target(plot, log_path(queue))
     result = solve(queue, policy, digits=digits, quantiles=quantiles or ())
     if target:
         from kvproof.queue import figures
@@ -154,7 +154,7 @@ def optimize(
     from kvproof.queue.optimum import optimize
     from kvproof.render import documents
 
-    target = plot_target(plot)
+    target = plot_target(plot, log_path(queue))
     result = optimize(queue, levels, free=free, certify=not quick)
     if target:
         save(figures.by_quantum(queue, levels, result), target)
@@ -186,7 +186,7 @@ def compare(
     from kvproof.queue.comparison import compare
     from kvproof.render import documents
 
-    target = plot_target(plot)
+    target = plot_target(plot, log_path(queue))
     with on_cluster(scheduler):
         result = compare(queue, levels, jobs=jobs, replications=replications, seed=seed)
     if target:
@@ -201,7 +201,7 @@ def paper_figures(
     as_json: Json = False,
 ) -> None:
     """Draw Figures 2 to 10 of Ni and Tripathi afresh."""
-    from kvproof.proofs.queue.paper_figures import write_all
+    from kvproof.proofs.queue.figure_folder import write_all
 
     files = [str(path) for path in write_all(out, format)]
     answer(as_json, lambda: {"files": files}, lambda: files)

@@ -44,6 +44,13 @@ def _queue(
     return model(**flags)
 
 
+def log_path(queue: "Queue") -> str | None:
+    """The file that the queue's sizes were read from, if any."""
+    from kvproof.queue.log_sizes import LogSizes
+
+    return queue.size.log.path if isinstance(queue.size, LogSizes) else None
+
+
 def _policy(
     policy: Annotated[
         str | None, option("fcfs|mlpt|gittins", "Default: mlpt if thresholds are given, else fcfs.")

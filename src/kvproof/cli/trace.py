@@ -18,7 +18,7 @@ def trace(log: "Log", plot: Plot = None, as_json: Json = False) -> None:
     from kvproof.render import documents
     from kvproof.traces.summary import summarize
 
-    target = plot_target(plot)
+    target = plot_target(plot, log.path)
     result = summarize(log)
     if target:
         save(figures.overview(log, result), target)

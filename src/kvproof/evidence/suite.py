@@ -41,6 +41,10 @@ class Suite:
         self._run = RunContext(seed, thorough, error_level(statistical), backend)
         self._judged: dict[str, ClaimResult] = {}
 
+    def order(self, chosen: Sequence[Claim]) -> list[Claim]:
+        """The claims that a run of these would judge."""
+        return with_premises(self._known, chosen)
+
     def run(
         self,
         chosen: Sequence[Claim],
@@ -48,7 +52,7 @@ class Suite:
         on_result: Callable[[ClaimResult], None] | None = None,
     ) -> Report:
         """Judge these claims, after everything that they use."""
-        order = with_premises(self._known, chosen)
+        order = self.order(chosen)
         results = []
         pending = self._installed().keys() - self._judged.keys()
         sent = [claim.id for claim in order if claim.id in pending]

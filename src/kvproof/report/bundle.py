@@ -1,16 +1,19 @@
 """The folder that `verify --out` writes."""
 
 import os
+from collections.abc import Set
 
 from kvproof.checks import documents
 from kvproof.evidence.records import Report
 from kvproof.evidence.table import Table
 from kvproof.proofs.exhibits import ILLUSTRATIONS, TABLES
-from kvproof.proofs.support.exhibits import Illustration
+from kvproof.proofs.support.exhibits import Illustration, TableRecipe
 from kvproof.render.documents import dumps
-from kvproof.render.figures import rendered
+from kvproof.render.figures import check_drawing, rendered
 from kvproof.report.page import page
-from kvproof.runtime.files import check_folder, typed_path, write_files
+from kvproof.report.recognition import own_files
+from kvproof.runtime.files import typed_path
+from kvproof.runtime.folders import Folder
 from kvproof.runtime.progress import Task
 from kvproof.tables import ledger
 from kvproof.tables.files import SUFFIXES, encoded
@@ -19,38 +22,64 @@ from kvproof.tables.files import SUFFIXES, encoded
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[str]:
     """Write index.html, results.json, and the tables and figures that illustrate the report's claims.
 
-    Nothing is replaced until all is ready. Returns the names of the tables in which a row failed its check.
+    Nothing is replaced until all is ready, and a file that no earlier report left there is an `InputError`.
+    Returns the names of the tables in which a row failed its check.
     """
-    place = typed_path(folder, "The report")
-    check_folder(place, "The report")
-    illustrating, images = _exhibits(report)
+    # A run that was cut short at its first failure should not wait for tables and figures.
+    illustrated = set() if report.skipped else {claim.id for claim in report.claims}
+    place = checked_folder(folder, "The report", illustrated)
+    illustrating, images = _exhibits(illustrated, report.seed)
     tables = [ledger.of_report(report), *illustrating]
 
     files: dict[str, bytes] = {}
     for table in tables:
         for kind, suffix in SUFFIXES.items():
-            files[f"tables/{table.name}{suffix}"] = encoded(table, kind)
+            files[_table_file(table.name, suffix)] = encoded(table, kind)
     for item, image in images.items():
-        files[f"figures/{item.name}.png"] = image
+        files[_figure_file(item)] = image
     results = documents.report(report) | {"files": ["index.html", *files]}
     files["results.json"] = f"{dumps(results)}\n".encode()
     files["index.html"] = page(report, tables, images).encode(errors="replace")
-    write_files({place / name: data for name, data in files.items()})
+    place.write(files)
     return [table.name for table in illustrating if not table.passed]
 
 
-def _exhibits(report: Report) -> tuple[list[Table], dict[Illustration, bytes]]:
-    """The tables and the PNG images that illustrate the report's claims."""
-    if report.skipped:
-        # A run that was cut short at its first failure should not wait for them.
-        return [], {}
-    ids = {claim.id for claim in report.claims}
-    recipes = [recipe for recipe in TABLES if recipe.claim in ids]
-    illustrations = [item for item in ILLUSTRATIONS if item.claim in ids]
+def checked_folder(folder: str | os.PathLike[str], what: str, ids: Set[str]) -> Folder:
+    """The folder, if a report on the claims with these ids can be written to it."""
+    place = Folder(typed_path(folder, what), what, "index.html", own_files)
+    tables = ["claims", *(recipe.name for recipe in _recipes(ids))]
+    table_files = [_table_file(name, suffix) for name in tables for suffix in SUFFIXES.values()]
+    figure_files = [_figure_file(item) for item in _illustrations(ids)]
+    place.check(["results.json", *table_files, *figure_files])
+    if figure_files:
+        check_drawing()
+    return place
+
+
+def _table_file(name: str, suffix: str) -> str:
+    return f"tables/{name}{suffix}"
+
+
+def _figure_file(item: Illustration) -> str:
+    return f"figures/{item.name}.png"
+
+
+def _recipes(ids: Set[str]) -> list[TableRecipe]:
+    return [recipe for recipe in TABLES if recipe.claim in ids]
+
+
+def _illustrations(ids: Set[str]) -> list[Illustration]:
+    return [item for item in ILLUSTRATIONS if item.claim in ids]
+
+
+def _exhibits(ids: Set[str], seed: int) -> tuple[list[Table], dict[Illustration, bytes]]:
+    """The tables and the PNG images that illustrate the claims with these ids."""
+    recipes = _recipes(ids)
+    illustrations = _illustrations(ids)
     task = Task("the report's tables and figures", len(recipes) + len(illustrations))
     tables = []
     for recipe in recipes:
-        tables.append(recipe.make(report.seed))
+        tables.append(recipe.make(seed))
         task.advance()
     images = {}
     for item in illustrations:
