@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from kvproof.cli.main import run
+from kvproof.cli.status import CRASHED
 
 
 def _refuse(constant):
@@ -29,7 +30,9 @@ def cli(capsys):
 
     def call(line, *more):
         status = run([*(line.split() if isinstance(line, str) else line), *map(str, more)])
-        return Result(status, *capsys.readouterr())
+        result = Result(status, *capsys.readouterr())
+        assert status != CRASHED, result.err
+        return result
 
     return call
 

@@ -4,6 +4,8 @@ import os
 import signal
 import socket
 import sys
+from contextlib import ExitStack
+from subprocess import DEVNULL, PIPE, Popen, run
 
 import pytest
 from distributed import Client, LocalCluster
@@ -63,6 +65,68 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
         remote = queue.simulate(QUEUE, POLICY, **options)
     assert killed
     assert remote == queue.simulate(QUEUE, POLICY, workers=1, **options)
+
+
+@pytest.fixture
+def separate(tmp_path):
+    """A scheduler in a process of its own, which cannot import kvproof, and one worker that can."""
+    code = (
+        "import sys; sys.modules['kvproof'] = None\n"
+        "import asyncio, distributed\n"
+        "async def serve():\n"
+        "    options = {'host': '127.0.0.1', 'dashboard_address': '127.0.0.1:0', 'dashboard': False}\n"
+        "    async with distributed.Scheduler(port=0, **options) as scheduler:\n"
+        "        print(scheduler.address, flush=True)\n"
+        "        await scheduler.finished()\n"
+        "asyncio.run(serve())"
+    )
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, *arguments]
+            process = stack.enter_context(
+                Popen(command, cwd=tmp_path, stdout=PIPE, stderr=DEVNULL, text=True)
+            )
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("-c", code)
+        address = scheduler.stdout.readline().strip()
+        flags = "--host 127.0.0.1 --no-nanny --nthreads 1 --no-dashboard --dashboard-address 127.0.0.1:0"
+        start("-m", "dask", "worker", address, *flags.split())
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=120)
+        yield scheduler, address
+
+
+def test_the_scheduler_needs_no_kvproof(separate, cli):
+    _, address = separate
+    remote = cli(SIMULATE, "--scheduler", address)
+    assert (remote.status, remote.json) == (0, cli(SIMULATE).json)
+
+
+LOSES_THE_SCHEDULER = """
+import os, signal
+from kvproof import queue
+from kvproof.checks import Claim, Exact, equal
+
+def cases(formula):
+    os.kill({pid}, signal.SIGKILL)
+    estimate = queue.simulate(queue.model("exponential:1", load=0.5), jobs=100)
+    return [equal("replications", formula, estimate.replications)]
+
+mine = Claim(id="mine", statement="There are ten.", formula=10, checks=Exact("one run", cases))
+"""
+
+
+def test_a_scheduler_that_goes_away_gives_no_verdict(separate, tmp_path):
+    scheduler, address = separate
+    (tmp_path / "mine.py").write_text(LOSES_THE_SCHEDULER.format(pid=scheduler.pid))
+    command = [sys.executable, "-m", "kvproof", "verify", tmp_path / "mine.py", "--scheduler", address]
+    result = run(command, capture_output=True, text=True)
+    told = [line for line in result.stderr.splitlines() if not line.startswith("[")]
+    assert (result.returncode, result.stdout) == (2, "")
+    assert told == ["error: The --scheduler has stopped answering. Start it again, or run locally."]
 
 
 def test_what_is_missing_is_named(refused, monkeypatch):

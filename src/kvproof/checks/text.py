@@ -8,7 +8,7 @@ from kvproof.checks.wording import ORIGINS, fate, finding, own_assumptions, stan
 from kvproof.evidence.claim import Claim
 from kvproof.evidence.records import Basis, ClaimResult, Origin, Report, Verdict
 from kvproof.render.blocks import Block, Styled, facts, styled
-from kvproof.runtime.words import counted
+from kvproof.runtime.words import counted, printable
 
 _COLOURS = {Verdict.PROVED: "green", Verdict.REFUTED: "yellow"}
 
@@ -48,7 +48,7 @@ def failure(result: ClaimResult) -> str:
         lines.append(f"In words: {result.in_words}")
     formulas = dict.fromkeys(item.statement for item in result.evidence)
     lines += [f"Formula: {text}" for text in formulas if text and text not in result.statement]
-    return "\n".join(lines)
+    return printable("\n".join(lines))
 
 
 def summary(report: Report) -> Iterator[Block]:

@@ -1,6 +1,5 @@
 """The `kvproof` command, and its exit statuses."""
 
-import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,12 +8,9 @@ import typer
 
 from kvproof import __version__
 from kvproof.cli import batch, claims, engine, output, prove, queue, tables, trace
+from kvproof.cli.status import status_of
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import on_progress
-
-BAD_INPUT = 2
-INTERRUPTED = 130
-BROKEN_PIPE = 141
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(claims.verify)
@@ -31,7 +27,7 @@ app.add_typer(batch.app, name="batch")
 
 def _version(asked: bool) -> None:
     if asked:
-        print(f"kvproof {__version__}")
+        output.write(f"kvproof {__version__}\n")
         raise typer.Exit
 
 
@@ -43,7 +39,7 @@ def _root(
 ) -> None:
     """Check the queueing theory of LLM inference by machine, and put it to use.
 
-    Exit status: 0 for an answer, 1 if a verdict is not the expected one, 2 for bad input.
+    Exit status: 0 for an answer, 1 if a verdict is not the expected one, 2 for bad input, 3 for a crash.
     """
 
 
@@ -52,17 +48,17 @@ def run(arguments: Sequence[str]) -> int:
     if list(arguments) in ([], ["queue"], ["batch"]):
         arguments = [*arguments, "--help"]
     sys.set_int_max_str_digits(0)  # exact answers can be long, and typed numbers have a limit of their own
+    return status_of(lambda: _invoke(list(arguments)))
+
+
+def _invoke(arguments: list[str]) -> int:
+    # Calling `app` would turn a closed pipe into the status 1, and any EOFError into an interruption.
+    command = typer.main.get_command(app)
     try:
-        with on_progress(output.progress):
-            return int(app(list(arguments), prog_name="kvproof", standalone_mode=False) or 0)
-    except InputError as error:
-        output.tell("error", str(error))
-        return BAD_INPUT
+        with on_progress(output.progress), command.make_context("kvproof", arguments) as context:
+            command.invoke(context)
+    except typer.Exit as ending:
+        return ending.exit_code
     except typer.TyperException as error:
-        output.tell("error", f"{' '.join(error.format_message().split())} See --help.")
-        return BAD_INPUT
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return BROKEN_PIPE
+        raise InputError(f"{' '.join(error.format_message().split())} See --help.") from None
+    return 0

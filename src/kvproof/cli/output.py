@@ -1,12 +1,17 @@
 """Answers go to stdout; progress, warnings and errors go to stderr."""
 
+import io
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from kvproof.render.blocks import Block
-from kvproof.render.documents import Document, dumps
+from kvproof.render.documents import Document, dumps, with_flags
 from kvproof.render.flags import in_flags
+from kvproof.runtime.errors import InputError
+from kvproof.runtime.words import printable_line
 
 _ERASE_LINE = "\r\x1b[K"
 # In seconds: between redrawings on a terminal, before the first line of a log, and between its later lines.
@@ -28,7 +33,7 @@ class ProgressLine:
         on_terminal = sys.stderr.isatty()
         now = time.monotonic()
         pause = _REDRAW_PAUSE if on_terminal else self._log_pause
-        line = f"[{done:4.0%}] {task}"
+        line = f"[{done:4.0%}] {printable_line(task)}"
         if task.startswith("claim "):
             self._claim_not_shown = line
         always_shown = task.startswith("claim " if on_terminal else "claim 1 of ")
@@ -41,30 +46,69 @@ class ProgressLine:
         line = self._claim_not_shown or line
         self._claim_not_shown = None
         if on_terminal:
-            print(f"{_ERASE_LINE}{line[:79]}", end="", file=sys.stderr, flush=True)
+            _to_stderr(f"{_ERASE_LINE}{line[:79]}")
         else:
-            print(line, file=sys.stderr, flush=True)
+            _to_stderr(f"{line}\n")
 
     def clear(self) -> None:
         self._claim_not_shown = None
         if self._drawn:
-            print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
+            _to_stderr(_ERASE_LINE)
             self._drawn = False
 
 
 progress = ProgressLine()
 
 
+def prepare() -> None:
+    """Makes both streams safe to write to. Python sets one to None if it was closed at the start."""
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w", errors="replace")  # noqa: SIM115
+    if sys.stdout is None:
+        raise InputError("Standard output is closed. To discard the answer, send it to the null device.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def finish() -> None:
+    """Drops what could not be written, or Python would try again as it exits, and change the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
+        except ValueError:  # a claim file has closed it
+            continue
+
+
+def write(text: str) -> None:
+    """Writes a part of the answer at once."""
+    progress.clear()
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write to standard output: {error.strerror}. Send it elsewhere.") from None
+
+
+def _to_stderr(text: str) -> None:
+    # There is nowhere to report this failure, and the answer can still be given.
+    with suppress(OSError, ValueError):
+        print(text, end="", file=sys.stderr, flush=True)
+
+
 def tell(label: str, message: str) -> None:
     progress.clear()
-    print(f"{label}: {in_flags(message)}", file=sys.stderr)
+    _to_stderr(f"{label}: {printable_line(in_flags(message))}\n")
 
 
 def show(blocks: Iterable[Block]) -> None:
     from kvproof.render.terminal import drawn
 
-    progress.clear()
-    print(drawn(blocks), flush=True)
+    write(f"{drawn(blocks)}\n")
 
 
 def answer(
@@ -75,11 +119,7 @@ def answer(
 ) -> None:
     """Prints the JSON document or the text, and then the notes."""
     if as_json:
-        progress.clear()
-        found = document()
-        if isinstance(stored := found.get("notes"), Iterable):
-            found = found | {"notes": [in_flags(note) for note in stored]}
-        print(dumps(found))
+        write(f"{dumps(with_flags(document()))}\n")
     else:
         show(text())
     for note in notes:

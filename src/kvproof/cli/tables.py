@@ -1,12 +1,11 @@
 """`kvproof table`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from kvproof.cli.options import Json, option
-from kvproof.cli.output import answer, progress, show, tell
+from kvproof.cli.output import answer, show, tell, write
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.files import typed_path
 
@@ -38,8 +37,7 @@ def table(
     if out is not None:
         files.save(result, out, kind)
     if as_json or (kind and out is None):
-        progress.clear()
-        sys.stdout.write(files.export(result, "json" if as_json or not kind else kind))
+        write(files.export(result, "json" if as_json or not kind else kind))
     else:
         show(text.table(result) if out is None else [f"Wrote {out}"])
     if failed := sum(not row["passed"] for row in result.rows):

@@ -11,7 +11,7 @@ from kvproof.evidence.check import Check, RunContext
 from kvproof.evidence.claim import Claim, Mutant
 from kvproof.evidence.perturb import perturbations
 from kvproof.evidence.records import Evidence, MutantResult, Outcome
-from kvproof.runtime.errors import InputError
+from kvproof.runtime.errors import ClusterError, InputError
 
 # A crash is placed at the last line that is in none of these, which is most likely the author's.
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<")
@@ -37,6 +37,10 @@ def examine(claim: Claim, run: RunContext) -> Examination:
 def attempt(check: Check, formula: object, run: RunContext) -> Evidence:
     try:
         return check.run(formula, run)
+    except (MemoryError, ClusterError) as error:
+        # These are faults of the machine, which must not become a verdict on the claim.
+        error.add_note(f"That was in the {check.kind} check on {check.scope}.")
+        raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         frame = next((f for f in reversed(frames) if not f.filename.startswith(_LIBRARIES)), frames[-1])

@@ -16,7 +16,7 @@ from kvproof.evidence.search_space import Point, Space, described
 from kvproof.model.numbers import Number, whole
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
-from kvproof.runtime.errors import InputError, kind_of, quoted
+from kvproof.runtime.errors import ClusterError, InputError, kind_of, quoted
 from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 
@@ -189,6 +189,8 @@ class Search:
         """The slack, or infinity where it has no value, as at a pole or in an unstable queue."""
         try:
             value = self._slack(**point)
+        except ClusterError:
+            raise
         except (ArithmeticError, ValueError) as error:
             return self._skipped(point, str(error).rstrip("."))
         number = _real(value, point)

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kvproof.render.blocks import Block, Columns, Facts, Styled
+from kvproof.runtime.words import printable
 
 _WIDTH_IN_A_FILE = 110
 # The values under successive headings line up, since their names all get this many characters.
@@ -27,12 +28,18 @@ def drawn(blocks: Iterable[Block]) -> str:
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
+def _text(text: str, style: str = "") -> Text:
+    """All text comes through here. What cannot be shown is spelled out first, so that columns line up."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style=style)
+
+
 def _renderable(block: Block, width: int) -> RenderableType:
     match block:
         case str():
-            return Text(block)
+            return _text(block)
         case Styled():
-            return Text.assemble(*block.pieces)
+            return Text.assemble(*(_text(text, style) for text, style in block.pieces))
         case Facts():
             return _facts(block, width)
         case Columns():
@@ -52,12 +59,12 @@ def _facts(block: Facts, width: int) -> RenderableType:
         table.add_column(style="dim", no_wrap=True)
     for fact in block.rows:
         name = fact.name.ljust(_INDENTED_NAME_WIDTH) if block.indented else fact.name
-        cells = [Text(name, style=fact.colour)]
+        cells = [_text(name, style=fact.colour)]
         if has_tags:
-            cells.append(Text(fact.tag or ""))
-        cells.append(Text(fact.value))
+            cells.append(_text(fact.tag or ""))
+        cells.append(_text(fact.value))
         if has_asides:
-            cells.append(Text(fact.aside or ""))
+            cells.append(_text(fact.aside or ""))
         table.add_row(*cells)
     return Padding(table, (0, 0, 1, 2), expand=False) if block.indented else table
 
@@ -66,11 +73,11 @@ def _columns(block: Columns) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=block.compact)
     for name, numeric in zip(block.header, block.numeric, strict=True):
         table.add_column(
-            Text(name.replace(" ", "\n") if block.compact else name),
+            _text(name.replace(" ", "\n") if block.compact else name),
             justify="right" if numeric else "left",
             overflow="fold",
             no_wrap=block.compact and numeric,
         )
     for row in block.rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*map(_text, row))
     return table

@@ -4,12 +4,22 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from inspect import isfunction
 
+from kvproof.runtime.words import printable
+
 
 class InputError(ValueError):
     """Input that cannot be used, or work beyond a documented limit.
 
     Messages put argument names in backticks; the command line shows them as its flags.
     """
+
+    def __str__(self) -> str:
+        # A message may quote a user's text, and Python prints it if nothing catches the error.
+        return printable(super().__str__())
+
+
+class ClusterError(InputError):
+    """The cluster has failed. That says nothing about the claim that was being checked."""
 
 
 def quoted(value: object) -> str:
