@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kvproof import on_progress
 from kvproof.cli.main import run
 from kvproof.cli.status import CRASHED
 
@@ -49,6 +50,14 @@ def refused(cli):
         return result.err
 
     return call
+
+
+@pytest.fixture
+def progress():
+    """The fractions done that each task reports during the test."""
+    reports = {}
+    with on_progress(lambda task, done: reports.setdefault(task, []).append(done)):
+        yield reports
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from kvproof.model.numbers import floats
 from kvproof.model.policy import Policy
 from kvproof.model.queue import Queue
 from kvproof.runtime.errors import InputError
+from kvproof.runtime.progress import Task
 from kvproof.sim.queue import histogram, records
 from kvproof.sim.queue.kernels import kernel_for
 from kvproof.sim.queue.outcomes import Jobs, columns
@@ -25,18 +26,23 @@ _JOBS_PER_BLOCK = 2**16
 class Driver:
     """One server. Jobs with numbers in `measured` are added to `totals`, by their last level.
 
-    If `fates` is not 0, it is the number of jobs that will come, and the fate of each is kept. With
-    `quantiles`, the measured response times are counted in `histogram`.
+    If `fates` is not 0, it is the number of jobs that will come, and the fate of each is kept. The
+    measured response times are added to the histogram `counts`, if there is one.
     """
 
     def __init__(
-        self, queue: Queue, policy: Policy, measured: range, fates: int = 0, quantiles: bool = False
+        self,
+        queue: Queue,
+        policy: Policy,
+        measured: range,
+        fates: int = 0,
+        counts: histogram.Counts | None = None,
     ) -> None:
         states = np.zeros(1, records.STATE)
         self._kernel = kernel_for(queue, policy, states)
         self.totals = np.zeros(columns(policy), records.TOTAL)
         self.fates = np.zeros(fates, records.FATE)
-        self.histogram = histogram.empty(quantiles)
+        self.histogram = histogram.empty(False) if counts is None else counts
         slowdown = slowdown_age(queue)
         self.state = states[0]
         self.state["slowdown_age"] = math.inf if slowdown is None else float(slowdown)
@@ -50,13 +56,17 @@ class Driver:
         return int(self.state["stored"])
 
     def feed(self, gaps: Floats, sizes: Floats, tick: Callable[[float], None], drain: bool = False) -> None:
-        """Let these jobs arrive, each its gap after the one before. With `drain`, no more will."""
+        """Let these jobs arrive, each its gap after the one before. With `drain`, no more will.
+
+        `tick` is told how many more of them have been taken in.
+        """
         self._kernel.prepare(sizes, self.backlog)
         outputs = (self.totals, self.fates, self.histogram)
         position = 0
         while position < len(sizes) or (drain and self.backlog):
-            position = self._kernel.advance(gaps, sizes, position, drain, _SLICES_PER_CALL, outputs)
-            tick(0)
+            reached = self._kernel.advance(gaps, sizes, position, drain, _SLICES_PER_CALL, outputs)
+            tick(reached - position)
+            position = reached
 
 
 def run_jobs(queue: Queue, policy: Policy, arrivals: ArrayLike, sizes: ArrayLike) -> Jobs:
@@ -80,9 +90,10 @@ def run_jobs(queue: Queue, policy: Policy, arrivals: ArrayLike, sizes: ArrayLike
     # Arrival times are rounded, so one that is within its last few bits of a slice's end ties with it.
     driver.state["tie"] = 2 * np.spacing(times[:1].sum())
     driver.state["blur"] = 2 * TIE
+    task = Task("replaying", len(sizes))
     for start in range(0, len(sizes), _JOBS_PER_BLOCK):
         block = slice(start, start + _JOBS_PER_BLOCK)
-        driver.feed(gaps[block], sizes[block], lambda _: None, drain=block.stop >= len(sizes))
+        driver.feed(gaps[block], sizes[block], task.advance, drain=block.stop >= len(sizes))
     return Jobs(*(driver.fates[name].copy() for name in ("response", "service", "overhead", "level")))
 
 

@@ -16,6 +16,8 @@ _EXPONENT_LIMIT = 360
 SHIFT = _MANTISSA_BITS - _KEPT_BITS
 FLOOR = int(np.float64(2.0**-_EXPONENT_LIMIT).view(np.int64)) >> SHIFT
 BUCKETS = 2 * _EXPONENT_LIMIT * 2**_KEPT_BITS
+LONGEST = 2.0**_EXPONENT_LIMIT
+_BUCKETS_AT_ONCE = 16 * 2**_KEPT_BITS
 
 Counts = NDArray[np.int64]
 Sparse = tuple[NDArray[np.intp], Counts]  # the buckets in use, and their counts
@@ -26,9 +28,13 @@ def empty(wanted: bool) -> Counts:
     return np.zeros(BUCKETS if wanted else 0, dtype=np.int64)
 
 
-def add(counts: Counts, values: NDArray[np.float64]) -> None:
+def _buckets(values: NDArray[np.float64]) -> NDArray[np.int64]:
     buckets = (values.view(np.int64) >> SHIFT) - FLOOR
-    np.add.at(counts, np.clip(buckets, 0, BUCKETS - 1), 1)
+    return np.asarray(np.minimum(np.maximum(buckets, 0), BUCKETS - 1))
+
+
+def add(counts: Counts, values: NDArray[np.float64]) -> None:
+    np.add.at(counts, _buckets(values), 1)
 
 
 def sparse(counts: Counts) -> Sparse:
@@ -36,11 +42,42 @@ def sparse(counts: Counts) -> Sparse:
     return used, counts[used]
 
 
+def emptied(counts: Counts, total: int, ceiling: float) -> Sparse:
+    """As `sparse`, and the counts go back to 0. They add up to `total`, and no time is above `ceiling`.
+
+    Reading every bucket takes longer than a short replication, so this reads down from the ceiling until it
+    has found them all.
+    """
+    if not len(counts):
+        return sparse(counts)
+    # One more bucket allows for rounding in the ceiling.
+    top = int(_buckets(np.abs([ceiling]))[0]) + 2
+    bottom = top
+    found = counts[0]
+    while found < total and bottom > 1:
+        lower = max(bottom - _BUCKETS_AT_ONCE, 1)
+        found += counts[lower:bottom].sum()
+        bottom = lower
+    used = bottom + np.flatnonzero(counts[bottom:top] != 0)
+    if counts[0]:
+        used = np.r_[0, used]
+    result = used, counts[used]
+    counts[used] = 0
+    assert result[1].sum() == total
+    return result
+
+
 def merged(parts: Sequence[Sparse]) -> Sparse:
-    total = empty(any(len(used) for used, _ in parts))
-    for used, counts in parts:
-        total[used] += counts
-    return sparse(total)
+    filled = [(used, counts) for used, counts in parts if len(used)]
+    if not filled:
+        return sparse(empty(False))
+    first = min(used[0] for used, _ in filled)
+    last = max(used[-1] for used, _ in filled)
+    total = np.zeros(last + 1 - first, dtype=np.int64)
+    for used, counts in filled:
+        total[used - first] += counts
+    used, counts = sparse(total)
+    return used + first, counts
 
 
 def quantiles(histogram: Sparse, shares: Sequence[float]) -> NDArray[np.float64]:

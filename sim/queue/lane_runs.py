@@ -105,7 +105,10 @@ def run_group(
         sums: Floats = backend.to_host(by_lane).reshape(-1, each).sum(axis=1)
         return sums
 
-    histograms = [histogram.sparse(counts) for counts in tally.histograms]
+    histograms = [
+        histogram.emptied(counts, int(by_level.sum()), ceiling=responses.sum())
+        for counts, by_level, responses in zip(tally.histograms, tally.jobs, tally.response, strict=True)
+    ]
     return Replications(
         jobs=tally.jobs,
         response=tally.response,

@@ -40,31 +40,42 @@ class _Plan:
     companions: bool
 
 
-def _replication(plan: _Plan, streams: Streams, replication: int, tick: Tick) -> Replications:
+def _replication(
+    plan: _Plan, streams: Streams, replication: int, counts: histogram.Counts, tick: Tick
+) -> Replications:
+    """One replication, which borrows the empty histogram `counts` and leaves it empty."""
     from kvproof.sim.queue.driver import Driver
 
     measured = plan.measured
     draw = streams.stream(replication)
-    driver = Driver(plan.queue, plan.policy, measured, quantiles=bool(plan.shares))
+    driver = Driver(plan.queue, plan.policy, measured, counts=counts)
     companion = Driver(plan.queue, fcfs(), measured) if plan.companions else None
     squared_sizes = 0.0
     # Arrivals go on until the measured jobs have left: later jobs overtake them.
     give_up = measured.stop + max(measured.stop, _LEAST_COOL_DOWN)
     seen = 0
+    unreported = float(measured.stop)
+
+    def report(taken: float) -> None:
+        """Progress counts only the jobs up to the last measured one."""
+        nonlocal unreported
+        amount = min(taken, unreported)
+        unreported -= amount
+        tick(amount)
+
     while driver.state["done"] < len(measured):
         if seen >= give_up or driver.backlog > limits.BACKLOG:
             raise Abandoned
         block = min(max(seen, _FIRST_BLOCK), _LARGEST_BLOCK)
         gaps, sizes = draw(block)
-        driver.feed(gaps, sizes, tick)
+        driver.feed(gaps, sizes, report)
         if companion and seen < measured.stop:
-            companion.feed(gaps, sizes, tick)
+            companion.feed(gaps, sizes, lambda _: tick(0))
             measured_sizes = sizes[max(measured.start - seen, 0) : measured.stop - seen]
             squared_sizes += float(np.square(measured_sizes).sum())
-        tick(min(seen + block, measured.stop) - min(seen, measured.stop))
         seen += block
-    counts = histogram.sparse(driver.histogram)
     totals = driver.totals[None]
+    pooled = histogram.emptied(counts, len(measured), ceiling=totals["response"].sum())
     return Replications(
         jobs=totals["jobs"],
         response=totals["response"],
@@ -72,15 +83,16 @@ def _replication(plan: _Plan, streams: Streams, replication: int, tick: Tick) ->
         overhead=totals["overhead"],
         span=np.array([driver.state["span"]]),
         busy_periods=np.array([driver.state["busy_periods"]]),
-        quantiles=histogram.quantiles(counts, plan.shares)[None],
+        quantiles=histogram.quantiles(pooled, plan.shares)[None],
         companions=np.array([[squared_sizes, companion.totals["response"][0]] if companion else []]),
-        pooled=counts,
+        pooled=pooled,
     )
 
 
 def _in_turn(plan: _Plan, group: range, tick: Tick) -> Replications:
     streams = Streams(plan.queue, plan.seed)
-    return joined([_replication(plan, streams, replication, tick) for replication in group])
+    counts = histogram.empty(bool(plan.shares))
+    return joined([_replication(plan, streams, replication, counts, tick) for replication in group])
 
 
 def _side_by_side(plan: _Plan, backend: str, group: range, tick: Tick) -> Replications:
