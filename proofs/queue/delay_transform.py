@@ -61,7 +61,7 @@ from kvproof.proofs.queue import level_wait
 from kvproof.proofs.queue.support.assumptions import STABLE
 from kvproof.proofs.queue.support.workloads import ATOMS, ATOMS_BY_LEVEL, size_shares
 from kvproof.sim.queue import reference
-from kvproof.theory.queue.transform import Transform
+from kvproof.theory.queue.transform import KeptLevels, Transform
 
 _SYSTEM = ATOMS.system
 # For each level at which jobs end, the values of s at which its transform is simulated. Later levels have
@@ -119,11 +119,16 @@ def matches_the_mean_and_the_library(delay: Delay, effort: int) -> Iterator[Case
         slope = (delay.transform(j, 2 * step) - delay.transform(j, step)) / step
         yield equal(f"the mean delay at level {j}", -slope, level_wait.d(_SYSTEM, j) + _a(j - 1))
 
-    library = Transform(ATOMS.queue, ATOMS.policy, _load(), cells=0)
+    with np.errstate(all="ignore"):
+        levels = KeptLevels(ATOMS.queue, ATOMS.policy, _load(), load_error=0, tolerance=0)
+        library = Transform(levels, levels.cells.pieces(np.inf, halvings=0))
     for s in (0.01, 0.3, 2):
-        # The library keeps the known jumps of the distribution apart from the rest.
-        jumps = np.exp(-s * library.jump_times) @ library.jump_heights
-        found = library(np.array([s], dtype=complex), horizon=np.inf)[0].real + jumps
+        # The library keeps the jobs that never wait apart from the rest.
+        never_waiting = sum(
+            share * levels.never_waiting[len(slices) - 1] * np.exp(-s * sum(slices))
+            for share, slices in _kinds_of_job()
+        )
+        found = library(np.array([s], dtype=complex), reach=np.inf).waiting[0].real + never_waiting
         mixture = sum(
             share * delay.transform(len(slices), s) * mp.exp(-s * slices[-1])
             for share, slices in _kinds_of_job()

@@ -40,9 +40,12 @@ def test_a_quantile_lies_within_its_error_estimate(cli, load):
     assert abs(result["quantiles"]["0.9"] - true) < result["quantile_errors"]["0.9"] < true / 20
 
 
-@pytest.mark.parametrize("flags", [NEARLY_FULL, "--size pareto:1.0000001,1 --load 0.5"])
-def test_a_quantile_that_rounding_would_swamp_is_refused(refused, flags):
-    assert "Rounding" in refused(f"queue solve {flags} --quantile 0.99")
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(NEARLY_FULL, "Rounding swamps"), ("--size pareto:1.0000001,1 --load 0.5", "is not between 1e-150")],
+)
+def test_a_quantile_that_floats_cannot_find_is_refused(refused, flags, cause):
+    assert cause in refused(f"queue solve {flags} --quantile 0.99")
 
 
 @pytest.mark.parametrize(

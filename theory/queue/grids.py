@@ -5,15 +5,14 @@ from numpy.typing import NDArray
 
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import Discrete
+from kvproof.runtime.errors import InputError
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.service import Server
 from kvproof.theory.queue.tails import tails
 
 Array = NDArray[np.float64]
 
-# Quantiles are sought between 2^-340 and 2^340.
-_EXPONENT_LIMIT = 340.0
-_BISECTIONS = 56
+_LARGEST_SIZE = 1e300
 # A grid starts at the size that jobs survive with these odds.
 _FIRST_ODDS = 1e4
 # Two ages of a grid differ by more than this share.
@@ -26,17 +25,23 @@ def atoms(queue: Queue) -> Array:
 
 
 def size_quantiles(queue: Queue, survivals: Array) -> Array:
-    """The least sizes that are exceeded with at most these probabilities, by bisection of the exponent."""
+    """The least floats that sizes exceed with at most these probabilities.
+
+    Positive floats are in the order of their bits, so a bisection of those covers them all.
+    """
     beyond = tails(queue.size, Floats()).beyond
-    low = np.full(len(survivals), -_EXPONENT_LIMIT)
-    high = np.full(len(survivals), _EXPONENT_LIMIT)
     with np.errstate(all="ignore"):
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            exceeded = beyond(0, 2.0**middle) > survivals
+        if beyond(0, _LARGEST_SIZE) > survivals.min():
+            raise InputError(f"`size` exceeds {_LARGEST_SIZE:g} too often for floating point. Truncate it.")
+        # `low` starts just before the bits of 0, so that 0 can be the answer.
+        low = np.full(len(survivals), -1, dtype=np.int64)
+        high = np.full(len(survivals), _LARGEST_SIZE).view(np.int64)
+        while (high - low > 1).any():
+            middle = high - (high - low) // 2
+            exceeded = beyond(0, middle.view(np.float64)) > survivals
             low = np.where(exceeded, middle, low)
             high = np.where(exceeded, high, middle)
-    return np.asarray(np.exp2(high))
+    return high.view(np.float64)
 
 
 def age_grid(queue: Queue, server: Server, points: int, rarest: float) -> Array:

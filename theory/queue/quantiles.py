@@ -1,134 +1,189 @@
-"""Quantiles of the response time T under MLPT, by inverting its Laplace transform.
+"""Quantiles of the response time T under MLPT, from its survival function P(T > t).
 
-Up to a time called the horizon, the survival function P(T > t) is a damped Fourier series, whose higher terms
-are tapered off. The jumps that the transform leaves out are put back exactly.
+A quantile's `tail` is the share of jobs that exceed it. It is reported only with a bracket: a time at which
+the survival is above the tail by more than its error, and one at which it is below by as much.
 """
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
+from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
 from kvproof.theory.queue.grids import size_quantiles
-from kvproof.theory.queue.transform import Transform
+from kvproof.theory.queue.survival import Errors, Resolution, Survival
+from kvproof.theory.queue.transform import KeptLevels
 
-# The period of the series is this many horizons, and over one period it is damped by exp(-_DAMPING).
-_PERIOD = 2.0
-_DAMPING = 20.0
-# Jobs that cannot end within this many horizons are left out.
-_REACH = 1.5
-# Term k of n is multiplied by exp(-_TAPER_DEPTH (k / n)^_TAPER_ORDER), so the last all but vanishes.
-_TAPER_DEPTH = 36
-_TAPER_ORDER = 8
+_ROUGH = Resolution(terms=64, halvings=0)
+_FIRST = Resolution(terms=128, halvings=1)
+_FINEST = Resolution(terms=16_384, halvings=6)
+# Levels are kept until the rest can move the survival by this share of the tail, or of its complement.
+_CUT_OFF = 1e-6
 
-_COARSE_CELLS = 250
-_FINE_CELLS = 500
-# The terms of the series. Jumps need many, and a few atoms can afford more.
-_ROUGH_TERMS = 64
-_SMOOTH_TERMS = 256
-_MANY_ATOMS_TERMS = 1024
-_FEW_ATOMS_TERMS = 4096
-_FEW_ATOMS = 50
+# Squares of times must be floats.
+_LEAST_TIME = 1e-150
+_MOST_TIME = 1e150
+# A horizon is this many times the quantile, which is then sought between these shares of the horizon.
+_MARGIN = 1.5
+_SOUGHT = (0.45, 0.9)
+_BISECTIONS = 52
 
-_BISECTIONS = 60
-_HORIZON_TRIES = 200
-# The first horizon is at least twice this share of the mean service time.
-_LEAST_START = 1e-3
-
-# The error in P(T > t) from aliasing, and that from rounding for each mean service time in the horizon.
-_ALIASING = 3e-9
-_ROUNDING = 3e-14
-# No error is reported as less than this share of the quantile.
-_LEAST_ERROR = 1e-6
-# With discrete sizes, an error above this share of the quantile suggests a jump nearby.
-_NEAR_A_JUMP = 1e-5
+# The half-widths that are tried for a bracket, as shares of the quantile.
+_HALF_WIDTHS = np.geomspace(1e-6, 0.1, 51)
+# Refining goes on while it is cheap until the error is this small a share of the quantile, and at any allowed
+# cost until it is acceptable.
+_GOOD_ERROR = 1e-5
+_CHEAP_TERMS = 2 * 10**6
+_ACCEPTABLE_ERROR = 5e-3
 
 
-class _Survival:
-    """P(T > t) for t up to the horizon, from so many terms of its series or fewer."""
-
-    def __init__(self, transform: Transform, horizon: float, terms: int) -> None:
-        self._transform = transform
-        self._horizon = horizon
-        self._period = _PERIOD * horizon
-        self._s = np.asarray((_DAMPING + 2j * np.pi * np.arange(terms)) / self._period, dtype=complex)
-        self._series = (1 - transform.jump_heights.sum() - transform(self._s, _REACH * horizon)) / self._s
-        self._series[0] /= 2
-
-    def at(self, t: float, terms: int) -> float:
-        taper = np.exp(-_TAPER_DEPTH * (np.arange(terms) / terms) ** _TAPER_ORDER)
-        smooth = 2 / self._period * (self._series[:terms] * taper * np.exp(self._s[:terms] * t)).real.sum()
-        return float(smooth + self._transform.jump_heights[self._transform.jump_times > t].sum())
-
-    def inverse(self, tail: float, terms: int) -> float:
-        """The least t, from an eighth of the horizon up, at which the survival is down to `tail`."""
-        low = self._horizon / 8
-        high = self._horizon
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            if self.at(middle, terms) > tail:
-                low = middle
-            else:
-                high = middle
-        return high
+@dataclass(frozen=True)
+class Quantile:
+    value: float
+    error: float
 
 
-def _rough_quantile(queue: Queue, transform: Transform, share: float) -> float:
-    """Moves the horizon until the quantile lies well inside the range that `inverse` searches."""
-    numbers = transform.server
-    service_quantile = float(numbers.service_age(size_quantiles(queue, np.array([1 - share]))[0]))
-    horizon = 2 * max(service_quantile, _LEAST_START * float(numbers.service_moment(1)))
-    for _ in range(_HORIZON_TRIES):
-        guess = _Survival(transform, horizon, _ROUGH_TERMS).inverse(1 - share, _ROUGH_TERMS)
-        if horizon / 7 < guess < horizon * 0.99:
-            return guess
-        horizon *= 4 if guess > horizon / 2 else 0.3
-    raise InputError(f"The quantile at {share:g} could not be located. Estimate it with `simulate`.")
+def _crossing(survival: Survival, tail: float, low: float, high: float) -> float:
+    """Where the survival comes down to the tail between these times. It may be either end."""
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        if survival.at(middle) > tail:
+            low = middle
+        else:
+            high = middle
+    return high
 
 
-def _terms_for(transform: Transform) -> int:
-    if not transform.discrete:
-        return _SMOOTH_TERMS
-    return _FEW_ATOMS_TERMS if len(transform.pieces.level) <= _FEW_ATOMS else _MANY_ATOMS_TERMS
+def _swamped(tail: float) -> InputError:
+    return InputError(
+        f"Rounding swamps the quantile at {1 - tail:g}: the load is too near 1, or the distribution is too "
+        "flat there. Ask for one nearer the median, or leave out `quantiles`."
+    )
 
 
-def _quantile(queue: Queue, coarse: Transform, fine: Transform, share: float) -> tuple[float, float]:
-    if fine.jump_heights[fine.jump_times == 0].sum() >= share:
-        return 0.0, 0.0
+def _rough_quantile(queue: Queue, levels: KeptLevels, tail: float) -> float:
+    """Starts from the quantile of the service time, and strides on until two times enclose this one."""
+
+    @cache
+    def survival_until(t: float) -> Survival:
+        if not _LEAST_TIME < t < _MOST_TIME:
+            raise InputError(
+                f"The quantile at {1 - tail:g} is not between {_LEAST_TIME:g} and {_MOST_TIME:g}, "
+                "so floating point cannot find it. Leave it out of `quantiles`."
+            )
+        survival = Survival(levels, t / _SOUGHT[1], _ROUGH)
+        if survival.rounding(t / 2) > min(tail, 1 - tail):
+            raise _swamped(tail)
+        if levels.cut_off_error(t) > min(tail, 1 - tail):
+            raise _cut_off(tail)
+        return survival
+
+    def is_exceeded(t: float) -> bool:
+        return survival_until(t).at(t) > tail
+
+    numbers = levels.server
+    service = float(numbers.service_age(size_quantiles(queue, np.array([tail]))[0]))
+    low = high = service if service > _LEAST_TIME else float(numbers.service_moment(1))
+    stride = 2.0
+    while is_exceeded(high):
+        low, high = high, high * stride
+        stride *= 2
+    while not is_exceeded(low):
+        low, high = low / stride, low
+        stride *= 2
+    while high > 2 * low:
+        middle = math.sqrt(low * high)
+        if is_exceeded(middle):
+            low = middle
+        else:
+            high = middle
+    return _crossing(survival_until(high), tail, low, high)
+
+
+def _cut_off(tail: float) -> InputError:
+    return InputError(
+        f"The quantile at {1 - tail:g} depends on more levels than the formula can keep. "
+        "Give a finite number of `levels` or a larger `quantum`, or estimate it with `simulate`."
+    )
+
+
+def _bracketed(survival: Survival, tail: float) -> Quantile:
+    """The error is the half-width of the narrowest bracket that holds, and infinite if none does."""
+    value = _crossing(survival, tail, *(share * survival.horizon for share in _SOUGHT))
+    for half_width in value * _HALF_WIDTHS:
+        low, high = value - half_width, value + half_width
+        exceeds_low = survival.at(low) - survival.errors(low).total > tail
+        if exceeds_low and survival.at(high) + survival.errors(high).total <= tail:
+            return Quantile(value, float(half_width))
+    return Quantile(value, math.inf)
+
+
+def _finer(resolution: Resolution, errors: Errors) -> Resolution | None:
+    """The resolution that shrinks the largest of the errors, if any does."""
+    if max(errors.series, errors.cells) < errors.cut_off + errors.rounding:
+        return None
+    if errors.series >= errors.cells:
+        return replace(resolution, terms=2 * resolution.terms) if resolution.terms < _FINEST.terms else None
+    if resolution.halvings < _FINEST.halvings:
+        return replace(resolution, halvings=resolution.halvings + 1)
+    return None
+
+
+def _refusal(tail: float, errors: Errors) -> InputError:
+    if errors.rounding > errors.total / 3:
+        return _swamped(tail)
+    if errors.cut_off > errors.total / 3:
+        return _cut_off(tail)
+    return InputError(
+        f"The quantile at {1 - tail:g} cannot be found to within {_HALF_WIDTHS[-1]:.0%}, because the "
+        "distribution is too flat or too rough there. Ask for another, or estimate it with `simulate`."
+    )
+
+
+def _quantile(queue: Queue, policy: Mlpt, load: float, load_error: float, share: float) -> Quantile:
     tail = 1 - share
-    terms = _terms_for(fine)
-    horizon = 1.5 * _rough_quantile(queue, coarse, share)
-    survival = _Survival(fine, horizon, terms)
-    value = survival.inverse(tail, terms)
-
-    others = [survival.inverse(tail, terms // 2), survival.inverse(tail, terms // 3)]
-    if not fine.discrete:
-        others.append(_Survival(coarse, horizon, terms).inverse(tail, terms))
-    # Rounding grows with the load, since the transform is the ratio of two small differences.
-    noise = _ALIASING + _ROUNDING * horizon / float(fine.server.service_moment(1)) / (1 - fine.load)
-    if noise > min(share, tail):
-        raise InputError(
-            f"Rounding swamps the quantile at {share:g}: the load is too near 1, or the tail too "
-            "heavy. Ask for one nearer the median, or leave out `quantiles`."
-        )
-    others += [survival.inverse(tail - noise, terms), survival.inverse(tail + noise, terms)]
-    error = 2 * max(abs(value - other) for other in others) + _LEAST_ERROR * value
-    if fine.discrete and error > _NEAR_A_JUMP * value:
-        error += 4 * horizon / terms  # the series blurs a jump over about this much
-    return value, error
+    levels = KeptLevels(queue, policy, load, load_error, _CUT_OFF * min(share, tail))
+    if levels.ended_without_waiting(0.0) >= share:
+        return Quantile(0.0, 0.0)
+    if levels.ended_without_waiting(_LEAST_TIME) >= share:
+        return Quantile(0.0, _LEAST_TIME)
+    survival = Survival(levels, _MARGIN * _rough_quantile(queue, levels, tail), _FIRST)
+    while True:
+        found = _bracketed(survival, tail)
+        errors = survival.errors(found.value)
+        finer = _finer(survival.resolution, errors)
+        if found.error <= _GOOD_ERROR * found.value or finer is None:
+            break
+        survival = Survival(levels, _MARGIN * found.value, finer)
+        acceptable = found.error <= _ACCEPTABLE_ERROR * found.value
+        if survival.cost > (_CHEAP_TERMS if acceptable else limits.TRANSFORM_TERMS):
+            break
+    if found.error == math.inf:
+        raise _refusal(tail, errors)
+    return found
 
 
 def response_quantiles(
-    queue: Queue, policy: Mlpt, load: float, shares: Sequence[float]
-) -> list[tuple[float, float]]:
-    """Each quantile of the response time of a stable queue with this load, and an estimate of its error.
-
-    The estimate compares the result with those from fewer terms, from half the cells, and from a survival
-    function that is off by its noise.
-    """
-    with np.errstate(all="ignore"):
-        coarse = Transform(queue, policy, load, _COARSE_CELLS)
-        fine = Transform(queue, policy, load, _FINE_CELLS)
-        return [_quantile(queue, coarse, fine, share) for share in shares]
+    queue: Queue, policy: Mlpt, load: float, load_error: float, shares: Sequence[float]
+) -> list[Quantile]:
+    """The quantiles at these shares, for a stable queue whose load is known to within `load_error`."""
+    found: dict[float, Quantile] = {}
+    lower = Quantile(0.0, 0.0)
+    for share in sorted(set(shares)):
+        with np.errstate(all="ignore"):
+            quantile = _quantile(queue, policy, load, load_error, share)
+        if quantile.value + quantile.error < lower.value - lower.error:
+            raise InputError(
+                f"The quantile at {share:g} came out below an earlier one, so neither can be trusted. "
+                "Estimate them with `simulate`."
+            )
+        if quantile.value < lower.value:
+            # The true one lies between the start of the lower bracket and the end of its own.
+            quantile = Quantile(lower.value, max(quantile.error, lower.error))
+        found[share] = lower = quantile
+    return [found[share] for share in shares]

@@ -5,183 +5,198 @@ with transform V_j~(e) exp(-e a_(j-1)), where e = s + lam (1 - X_(j-1)~(e)) and
 
     V_j~(e) = ((1 - rho) e + lam sum_(r>j) P(S > t_(r-1)) (1 - x_r~(e))) / (e - lam (1 - X_j~(e))).
 
-Sizes are cut into cells, each replaced by the uniform distribution with its mean and variance. Discrete sizes
-give the distribution of T jumps. Those of jobs that never wait are known, and are left out of the transform.
+A job that never waits has T = X_j. Such jobs hand every jump and kink of the sizes on to T, so they are left
+out of the transform and counted exactly.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
-from kvproof.model.sizes import Discrete
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import Task
 from kvproof.theory.queue.by_size import FloatLevels
-from kvproof.theory.queue.grids import Array, age_grid, atoms, size_quantiles
-
-Complexes = NDArray[np.complex128]
+from kvproof.theory.queue.pieces import Cells, Complexes, Pieces
 
 _MOST_LEVELS = 2048
-# These four are shares of the jobs. The levels are chosen to hold all but this share.
-_RARE = 1e-10
-# Where the limit on levels prevents that, at most this share may pass the last one.
+# At most this share of the jobs may pass that many levels.
 _MOST_CUT_OFF = 1e-7
-# The cells hold all but this share.
-_BEYOND_GRID = 1e-12
-# A level that no more than this share reaches is left out of the transform.
-_NEGLIGIBLE = 1e-9
 
 _SECANT_STEPS = 500
-# A root is found once its residual is within these shares of itself and of the arrival rate.
-_ROOT_TOLERANCE = 1e-13
-_RATE_TOLERANCE = 1e-15
+# A root is found once its residual is within this share of itself.
+_ROOT_TOLERANCE = 1e-14
+# The transform is evaluated at this many points at a time, which bounds its memory.
+_CHUNK = 128
+
+
+class KeptLevels:
+    """The first levels of a stable queue whose load is known to within `load_error`, counted from 0.
+
+    Later levels are cut off once they can change a probability by no more than `tolerance`.
+    """
+
+    def __init__(self, queue: Queue, policy: Mlpt, load: float, load_error: float, tolerance: float) -> None:
+        levels = FloatLevels(queue, policy, _MOST_LEVELS + 1)
+        self._levels = levels
+        self.server = levels.server
+        self.idle = 1 - load
+        self._load_error = load_error
+
+        passing = levels.slices.passing[:_MOST_LEVELS]
+        if passing[-1] > _MOST_CUT_OFF:
+            raise InputError(
+                f"For `quantiles`, jobs pass more than {_MOST_LEVELS:,} levels, the limit. "
+                "Estimate them with `simulate`."
+            )
+        work = np.cumsum(levels.slices.mean[:_MOST_LEVELS])
+        later_load = np.abs(load - self.server.lam * work)
+        enough = np.flatnonzero(passing + later_load / self.idle <= tolerance)
+        self.count = int(enough[0]) + 1 if len(enough) else len(passing)
+        self.work = float(work[self.count - 1])  # E[X_j] at the last level kept
+        self.later_load = float(later_load[self.count - 1])
+        self.passing = passing[: self.count]
+        self.full = levels.slices.full[: self.count]
+        self.elapsed = levels.elapsed[: self.count]
+        self.cells = Cells(queue, levels, self.count)
+
+        # A job never waits if it finds the server idle and no work arrives before its last slice.
+        work_rate = self.server.lam * float(self.server.size.beyond(0, 0.0))
+        self.never_waiting = self.idle * np.exp(-work_rate * self.elapsed)
+
+    def ended_without_waiting(self, t: float) -> float:
+        """P(T <= t, and the job never waits)."""
+        numbers = self.server
+        started = self._levels.work[: self.count]
+        service_left = t - self.elapsed - self._levels.cost[: self.count]
+        largest = numbers.work_age(numbers.service_age(started) + np.maximum(service_left, 0))
+        reaching = np.r_[1, self.passing[:-1]]
+        unfinished = np.clip(numbers.size.beyond(0, largest), self.passing, reaching)
+        return float(self.never_waiting @ (reaching - unfinished))
+
+    def cut_off_error(self, horizon: float) -> float:
+        """How far the levels that were cut off can move P(T > t), for t up to the horizon.
+
+        The transform treats their jobs as if they never ended, and their slices likewise.
+        """
+        cut_off_jobs = float(self.passing[-1]) if self.elapsed[-1] + self.full[-1] < horizon else 0.0
+        # A slice much longer than the horizon is unlikely to end within it anyway.
+        length = float(self.full[-1]) if self.passing[-1] else 0.0
+        misplaced_load = self.later_load * horizon / max(length, horizon) + self._load_error
+        return cut_off_jobs + misplaced_load / self.idle
 
 
 @dataclass(frozen=True)
-class _Pieces:
-    """The distribution of a job's last slice, as uniform pieces in order of `level`. Width 0 is an atom."""
+class Transformed:
+    """E[exp(-s T)] over two sets of jobs, at each s.
 
-    level: NDArray[np.intp]
-    weight: Array
-    start: Array
-    width: Array
+    `waiting` is over all jobs that wait. `overtaken` is over those that start at once and wait only later.
+    Their delay is a sum of whole slices, so its distribution can have jumps. Each level counts in `overtaken`
+    only as far as it is rough.
+    """
 
-    def terms(self, s: Complexes, part: slice, shift: Array | float = 0.0) -> Complexes:
-        """The transform of each piece in `part`, made later by `shift`, with a row for each s."""
-        at_start = self.weight[part] * np.exp(-s[:, None] * (self.start[part] + shift))
-        spread = -s[:, None] * self.width[part]
-        if not spread.any():
-            return np.asarray(at_start)
-        uniform = np.divide(np.expm1(spread), spread, out=np.ones_like(spread), where=spread != 0)
-        return np.asarray(at_start * uniform)
-
-
-def _pieces_of_atoms(size: Discrete, levels: FloatLevels) -> _Pieces:
-    sizes = np.array(size.values, dtype=float)
-    level = levels.last_level(sizes)
-    weight = np.array(size.shares, dtype=float)
-    return _Pieces(level, weight, start=levels.last_slice(sizes, level), width=np.zeros(len(sizes)))
-
-
-def _pieces_of_cells(grid: Array, thresholds: Array, levels: FloatLevels) -> _Pieces:
-    """A piece for each cell between these work ages. The thresholds are edges too, so each has one level."""
-    numbers = levels.server
-    edges = np.union1d(grid, thresholds[thresholds < grid[-1]])
-    # E[S^n; L is in the cell], for n = 0, 1, 2.
-    weight, first, second = (-np.diff(tail, append=0) for tail in numbers.service_tails(edges, 2))
-    # One more cell holds the sizes beyond the grid, so that the total weight and the mean are right.
-    last_edge = float(numbers.work_age(2 * first[-1] / weight[-1])) if weight[-1] > 0 else 0.0
-    edges = np.append(edges, max(last_edge, edges[-1]))
-    level = levels.last_level(edges[1:])
-    level[-1] = level[-2]
-
-    low = numbers.service_age(edges[:-1])
-    high = numbers.service_age(edges[1:])
-    mean = np.clip(np.nan_to_num(first / weight), low, high)
-    variance = np.maximum(np.nan_to_num(second / weight) - mean**2, 0)
-    # A uniform distribution of width w has the variance w^2 / 12. No piece may start before its cell.
-    width = np.minimum(np.sqrt(12 * variance), np.minimum(2 * (mean - low), high - low))
-    start = levels.last_slice(edges[:-1], level) + mean - width / 2 - low
-    return _Pieces(level, np.maximum(weight, 0), start, width)
-
-
-def _levels_needed(queue: Queue, policy: Mlpt) -> FloatLevels:
-    rare_age = float(size_quantiles(queue, np.array([_RARE]))[0] / queue.beta)
-    levels = FloatLevels(queue, policy, int(min(rare_age / (policy.quantum or 1) + 2, _MOST_LEVELS)))
-    passing = levels.slices.passing
-    cuts_off_too_many = not levels.closed and passing[-1] > _MOST_CUT_OFF
-    if np.count_nonzero(passing > _RARE) > _MOST_LEVELS or cuts_off_too_many:
-        raise InputError(
-            f"For `quantiles`, jobs pass more than {_MOST_LEVELS:,} levels, the limit. "
-            "Estimate them with `simulate`."
-        )
-    return levels
+    waiting: Complexes
+    overtaken: Complexes
 
 
 class Transform:
-    """For a stable queue with this load, and sizes cut into about so many cells. Levels count from 0.
+    """The transform for these levels, with their last slices given by these pieces."""
 
-    The known jumps of the distribution of T are at `jump_times`, with the probabilities `jump_heights`.
-    """
+    def __init__(self, levels: KeptLevels, pieces: Pieces) -> None:
+        self._levels = levels
+        self._pieces = pieces
+        self._first_piece = np.searchsorted(pieces.level, np.arange(levels.count + 1))
 
-    def __init__(self, queue: Queue, policy: Mlpt, load: float, cells: int) -> None:
-        levels = _levels_needed(queue, policy)
-        self.server = levels.server
-        self.load = load
-        self.discrete = len(atoms(queue)) > 0
-        self._level_count = min(len(levels.work), _MOST_LEVELS + 1)
-        self._elapsed = levels.elapsed
-        self._passing = levels.slices.passing[: self._level_count]
-        self._full = levels.slices.full[: self._level_count]
-        if isinstance(queue.size, Discrete):
-            self.pieces = _pieces_of_atoms(queue.size, levels)
-            # The jumps are of jobs that find the server empty and see no arrival before their last slice.
-            elapsed = levels.elapsed[self.pieces.level]
-            self.jump_times = elapsed + self.pieces.start
-            self.jump_heights = (1 - load) * self.pieces.weight * np.exp(-self.server.lam * elapsed)
-        else:
-            grid = age_grid(queue, self.server, cells, _BEYOND_GRID)
-            self.pieces = _pieces_of_cells(grid, levels.work[: self._level_count], levels)
-            self.jump_times = np.empty(0)
-            self.jump_heights = np.empty(0)
-        self._first_piece = np.searchsorted(self.pieces.level, np.arange(self._level_count + 1))
+    def work_error(self) -> float:
+        """How far the mean of the pieces, where rounding has spoilt it, can move a probability."""
+        levels = self._levels
+        work = self._pieces.mean() + float(levels.passing @ levels.full)
+        return float(levels.server.lam) * abs(work - levels.work) / levels.idle
 
-    def _merged(self, e: Complexes, j: int) -> Complexes:
-        """X_j~(e), the transform of a job's slices up to level j."""
+    def _ending_levels(self, reach: float) -> list[int]:
+        """The levels at which jobs can end within this time."""
+        return [j for j in np.unique(self._pieces.level).tolist() if self._levels.elapsed[j] < reach]
+
+    def cost(self, points: int, reach: float) -> int:
+        """The number of terms in the transform at so many points."""
+        return len(self._ending_levels(reach)) * points * (len(self._pieces.level) + self._levels.count)
+
+    def _one_minus_merged(self, e: Complexes, j: int) -> Complexes:
+        """1 - X_j~(e), where X_j is a job's slices up to level j."""
+        levels = self._levels
         up_to_j = slice(self._first_piece[j + 1])
-        ended = self.pieces.terms(e, up_to_j, self._elapsed[self.pieces.level[up_to_j]]).sum(axis=1)
-        return np.asarray(ended + self._passing[j] * np.exp(-e * (self._elapsed[j] + self._full[j])))
+        ended = self._pieces.one_minus_transform(e, up_to_j, levels.elapsed[self._pieces.level[up_to_j]])
+        return np.asarray(ended - levels.passing[j] * np.expm1(-e * (levels.elapsed[j] + levels.full[j])))
 
     def _busy_root(self, s: Complexes, j: int, guess: Complexes) -> Complexes:
         """The root of e = s + lam (1 - X_j~(e)) in the right half plane, by the secant method."""
-        lam = self.server.lam
-        e = guess
-        previous: tuple[Complexes, Complexes] | None = None
+        roots = guess.copy()
+        sought = np.arange(len(s))
+        previous_e = previous_residual = np.full_like(s, np.nan)
         for _ in range(_SECANT_STEPS):
-            residual = s + lam * (1 - self._merged(e, j)) - e
-            found = np.abs(residual) < _ROOT_TOLERANCE * np.abs(e) + _RATE_TOLERANCE * lam
-            if found.all():
-                return e
-            # A step of the fixed-point iteration stands in where a secant is missing or goes too far left.
-            following = e + residual
-            if previous is not None:
-                previous_e, previous_residual = previous
-                secant = e - residual * (e - previous_e) / (residual - previous_residual)
-                following = np.where(secant.real >= s.real, secant, following)
-            previous = (e, residual)
+            e = roots[sought]
+            residual = s[sought] + self._levels.server.lam * self._one_minus_merged(e, j) - e
             # A root that is found stays put: a secant through rounding noise would throw it off again.
-            e = np.where(found, e, following)
+            going_on = ~(np.abs(residual) < _ROOT_TOLERANCE * np.abs(e))
+            if not going_on.any():
+                return roots
+            with np.errstate(invalid="ignore", divide="ignore"):
+                secant = e - residual * (e - previous_e) / (residual - previous_residual)
+            # A step of the fixed-point iteration stands in where a secant is missing or goes too far left.
+            following = np.where(np.isfinite(secant) & (secant.real >= s[sought].real), secant, e + residual)
+            sought = sought[going_on]
+            roots[sought] = following[going_on]
+            previous_e = e[going_on]
+            previous_residual = residual[going_on]
         raise InputError("The transform for `quantiles` did not converge. Estimate them with `simulate`.")
 
-    def _matters(self, j: int, horizon: float) -> bool:
-        """Whether enough jobs reach level j, and can do so by the horizon."""
-        in_time = j < self._level_count and self._elapsed[j] < horizon
-        return bool(in_time and (j == 0 or self._passing[j - 1] > _NEGLIGIBLE))
+    def _merged_wait(self, e: Complexes, j: int) -> Complexes:
+        """V_j~(e)."""
+        levels = self._levels
+        lam = levels.server.lam
+        # The sum over r > j has two parts: slices in which a job ends, and full ones.
+        ending = self._pieces.one_minus_transform(e, slice(self._first_piece[j + 1], None))
+        going_on = -np.expm1(-e[:, None] * levels.full[j + 1 :]) @ levels.passing[j + 1 :]
+        vacations = levels.idle * e + lam * (ending + going_on)
+        return np.asarray(vacations / (e - lam * self._one_minus_merged(e, j)))
 
-    def __call__(self, s: Complexes, horizon: float) -> Complexes:
-        """The transform of T without its known jumps, and without jobs that cannot end by the horizon."""
-        needed = [j for j in np.unique(self.pieces.level).tolist() if self._matters(j, horizon)]
-        terms = len(needed) * len(s) * (len(self.pieces.level) + self._level_count)
+    def _roughness(self, values: Complexes) -> float:
+        """The share of a distribution with this transform that these frequencies may not resolve.
+
+        The transform of a sum of lumpy sizes can die down and then revive at a higher frequency.
+        """
+        if self._levels.cells.lumpy:
+            return 1.0
+        magnitudes = np.abs(values)
+        return float(np.fmin(magnitudes[len(magnitudes) // 2 :].max() / magnitudes[0], 1))
+
+    def __call__(self, s: Complexes, reach: float) -> Transformed:
+        """The transforms at points of rising frequency, without the levels that start after `reach`."""
         what = "For `quantiles`, the number of terms"
-        limits.at_most(terms, limits.TRANSFORM_TERMS, what, "Use `simulate`.")
-        task = Task("inverting the transform", len(needed))
-        lam = self.server.lam
-        total = np.zeros_like(s)
-        e = s
-        for j in needed:
-            if j > 0:
-                e = self._busy_root(s, j - 1, guess=e)
+        limits.at_most(self.cost(len(s), reach), limits.TRANSFORM_TERMS, what, "Use `simulate`.")
+        levels = self._levels
+        ending_levels = self._ending_levels(reach)
+        chunks = [slice(first, first + _CHUNK) for first in range(0, len(s), _CHUNK)]
+        task = Task("inverting the transform", len(ending_levels) * len(chunks))
+        waiting = np.zeros_like(s)
+        overtaken = np.zeros_like(s)
+        e = s.copy()
+        V = np.empty_like(s)
+        last_slice = np.empty_like(s)
+        for j in ending_levels:
             own = slice(self._first_piece[j], self._first_piece[j + 1])
-            later = slice(own.stop, None)
-            # The sum over r > j has two parts: slices in which a job ends, and full ones.
-            ending = (self.pieces.weight[later] - self.pieces.terms(e, later)).sum(axis=1)
-            going_on = -np.expm1(-e[:, None] * self._full[j + 1 :]) @ self._passing[j + 1 :]
-            V = ((1 - self.load) * e + lam * (ending + going_on)) / (e - lam * (1 - self._merged(e, j)))
-            last_slice = self.pieces.terms(s, own).sum(axis=1)
-            total += V * np.exp(-e * self._elapsed[j]) * last_slice
-            task.advance()
-        return np.asarray(total - np.exp(-s[:, None] * self.jump_times) @ self.jump_heights)
+            share = self._pieces.weight[own].sum()
+            for chunk in chunks:
+                if j > 0:
+                    e[chunk] = self._busy_root(s[chunk], j - 1, guess=e[chunk])
+                V[chunk] = self._merged_wait(e[chunk], j)
+                last_slice[chunk] = share - self._pieces.one_minus_transform(s[chunk], own)
+                task.advance()
+            earlier_slices = np.exp(-e * levels.elapsed[j])
+            unhindered = levels.never_waiting[j] * np.exp(-s * levels.elapsed[j])
+            waiting += (V * earlier_slices - unhindered) * last_slice
+            started_at_once = (levels.idle * earlier_slices - unhindered) * last_slice
+            overtaken += self._roughness(started_at_once) * started_at_once
+        return Transformed(waiting, overtaken)

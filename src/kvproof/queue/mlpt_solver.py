@@ -25,8 +25,9 @@ def solve_mlpt(queue: Queue, policy: Mlpt, digits: int | None, shares: dict[str,
             "`digits` cannot be certified for a scipy.stats distribution or a `memory` function, "
             "which are known only as floats. Drop `digits`, or use a size spec and `alpha`."
         )
-    result = _solution(queue, enclose(queue, policy, digits), digits)
-    return _with_quantiles(result, queue, policy, shares) if shares else result
+    enclosure = enclose(queue, policy, digits)
+    result = _solution(queue, enclosure, digits)
+    return _with_quantiles(result, queue, policy, enclosure.load, shares) if shares else result
 
 
 def solve_roughly(queue: Queue, policy: Mlpt, tolerance: float = _WORST_ERROR / 2) -> Solution:
@@ -34,11 +35,15 @@ def solve_roughly(queue: Queue, policy: Mlpt, tolerance: float = _WORST_ERROR / 
     return _solution(queue, enclose(queue, policy, tolerance=tolerance), None)
 
 
-def _with_quantiles(result: Solution, queue: Queue, policy: Mlpt, shares: dict[str, float]) -> Solution:
-    if not result.stable or result.load is None:
+def _with_quantiles(
+    result: Solution, queue: Queue, policy: Mlpt, load: Span | None, shares: dict[str, float]
+) -> Solution:
+    if not result.stable or result.load is None or load is None:
         return replace(result, quantiles=dict.fromkeys(shares), quantile_errors=dict.fromkeys(shares))
-    found = response_quantiles(queue, policy, result.load, list(shares.values()))
-    values, errors = zip(*found, strict=True)
+    load_error = float(load.high - load.middle)
+    found = response_quantiles(queue, policy, result.load, load_error, list(shares.values()))
+    values = [quantile.value for quantile in found]
+    errors = [quantile.error for quantile in found]
     if isinstance(queue.size, Discrete):
         note = "Discrete sizes put jumps and kinks in the distribution, so its quantiles are less accurate."
         result = replace(result, notes=(*result.notes, note))
