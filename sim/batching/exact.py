@@ -1,6 +1,7 @@
 """Runs the reference loop until a state recurs."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -20,16 +21,16 @@ class Trajectory:
     If the state after `transient` steps recurs, it does so `period` steps later, where the run ends.
     """
 
-    completed: list[Fraction]
-    evicted: list[Fraction]
-    admitted: list[Fraction]
+    completed: Sequence[Fraction | int]
+    evicted: Sequence[Fraction | int]
+    admitted: Sequence[Fraction | int]
     state: State
     transient: int | None = None
     period: int | None = None
 
-    def per_period(self, values: list[Fraction]) -> Fraction | None:
+    def per_period(self, values: Sequence[Fraction | int]) -> Fraction | None:
         """The sum over the cycle of one of the lists of masses, if the run reached a cycle."""
-        return None if self.period is None else sum(values[self.transient :], Fraction(0))
+        return None if self.period is None else Fraction(sum(values[self.transient :]))
 
     @property
     def throughput(self) -> Fraction | None:
@@ -46,10 +47,15 @@ def _fingerprint(server: BatchServer, state: State, time: int) -> bytes:
     return hashlib.sha256(f"{phase} {text}".encode()).digest()
 
 
+def most_steps(server: BatchServer) -> int:
+    """The steps that the limit on work allows."""
+    cells = sum(c.length for c in server.workload.classes)
+    return limits.EXACT_CELL_STEPS // (_STEP_OVERHEAD + cells)
+
+
 def run(server: BatchServer, state: State, steps: int) -> Trajectory:
     """Takes this many steps, or stops when a state recurs or the fractions or the work pass their limits."""
-    cells = sum(map(len, state))
-    steps = min(steps, limits.EXACT_CELL_STEPS // (_STEP_OVERHEAD + cells))
+    steps = min(steps, most_steps(server))
     first_seen = {_fingerprint(server, state, 0): 0}
     task = Task("simulating exactly", steps)
     completed = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from kvproof.model.batching import BatchServer
+from kvproof.runtime.progress import Task
 
 # The mass of each class at each of its stages.
 State = tuple[tuple[Fraction, ...], ...]
@@ -23,7 +24,13 @@ class Step:
 
 def from_cohorts(server: BatchServer, cohorts: Sequence[Fraction]) -> State:
     """The state in which the mass at each stage is divided among the classes by their shares."""
-    return tuple(tuple(c.share * mass for mass in cohorts[: c.length]) for c in server.workload.classes)
+    task = Task("dividing the start among the classes", len(server.workload.classes))
+    rows = []
+    for c in server.workload.classes:
+        # There can be millions of stages, and a product of fractions is slow even if it is 0.
+        rows.append(tuple(c.share * mass if mass else mass for mass in cohorts[: c.length]))
+        task.advance()
+    return tuple(rows)
 
 
 def step(server: BatchServer, state: State, time: int = 0) -> Step:

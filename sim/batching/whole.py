@@ -110,9 +110,9 @@ def run(server: BatchServer, start: Sequence[Fraction], steps: int) -> Trajector
             break
         task.advance()
     return Trajectory(
-        completed=list(map(Fraction, completed)),
-        evicted=list(map(Fraction, evicted)),
-        admitted=list(map(Fraction, admitted)),
+        completed=completed,
+        evicted=evicted,
+        admitted=admitted,
         state=(tuple(map(Fraction, batch.stages)),),
         transient=transient,
         period=period,

@@ -14,7 +14,7 @@ from kvproof.model.numbers import Number, floats, listed, switch
 from kvproof.runtime import limits
 from kvproof.runtime.backends import Array
 from kvproof.runtime.errors import InputError, kind_of
-from kvproof.runtime.progress import Task
+from kvproof.runtime.progress import Task, tracked
 from kvproof.sim.batching.ensemble import Ensemble
 
 # A start in floats may exceed the memory by this share of it, which is taken for rounding error.
@@ -144,7 +144,7 @@ def _row_count(columns: Sequence[Sequence[object]], cohorts: Floats | None) -> i
 def _servers(columns: Sequence[Sequence[Any]]) -> list[BatchServer]:
     """A server for each entry of the longest column. `batch_server` checks the values."""
     servers = []
-    for i in range(max(map(len, columns))):
+    for i in tracked(range(max(map(len, columns))), "checking the servers"):
         arguments = [column[0] if len(column) == 1 else column[i] for column in columns]
         servers.append(batch_server(*arguments))
     return servers

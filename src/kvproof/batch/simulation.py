@@ -84,14 +84,14 @@ def simulate(
         raise InputError("`engine` runs floats, so it cannot go with `exact` or `integer`.")
     server = batch_server(workload, memory, cap, look_ahead, integer)
     count = checked_steps(steps, [server], rows=1, pooled=_is_pooled(server))
-    state = _first_state(server, start)
+    cohorts = server.start(start)
 
     if integer:
-        path = _in_whole_requests(server, state, count)
-    elif exact:
-        path = exact_loop.run(server, state, count)
+        path = _in_whole_requests(server, cohorts, count)
+    elif exact and exact_loop.most_steps(server):
+        path = exact_loop.run(server, from_cohorts(server, cohorts), count)
     else:
-        path = exact_loop.Trajectory([], [], [], state)
+        path = exact_loop.Trajectory([], [], [], state=())
 
     # The steps after the exact path repeat its cycle if it has one, and otherwise run in floats.
     done = len(path.completed)
@@ -99,10 +99,10 @@ def simulate(
     series[:, :done] = [path.completed, path.evicted, path.admitted]
     notes = list(server.notes)
     if path.period:
-        cycle_start = done - path.period
-        series[:, done:] = series[:, cycle_start + np.arange(count - done) % path.period]
+        _repeat(series, done, path.period)
     elif done < count:
-        _in_floats(server, path.state, series[:, done:], array_library(engine))
+        masses = _continued(server, path.state) if done else _started(server, cohorts)
+        _in_floats(server, masses, series[:, done:], array_library(engine))
         if exact:
             notes.append(
                 f"No state recurred in {done:,} exact steps, which reach the limit. The rest ran in floats."
@@ -153,45 +153,69 @@ def _is_pooled(server: BatchServer) -> bool:
     return len(server.workload.classes) > _MOST_CLASSES_APART and not server.look_ahead
 
 
-def _first_state(server: BatchServer, start: object) -> State:
-    cohorts = server.start(start)
-    if any(cohorts):
-        return from_cohorts(server, cohorts)
-    # A log's classes can have tens of millions of stages between them, too many to multiply as fractions.
-    return tuple(cohorts[: c.length] for c in server.workload.classes)
-
-
-def _in_whole_requests(server: BatchServer, state: State, steps: int) -> exact_loop.Trajectory:
+def _in_whole_requests(server: BatchServer, cohorts: Sequence[Fraction], steps: int) -> exact_loop.Trajectory:
     work = steps * (server.workload.length + _WHOLE_STEP_OVERHEAD)
     limits.at_most(
         work, limits.WHOLE_CELL_STEPS, "With `integer`, `steps` times stages", "Take fewer `steps`."
     )
-    return whole_loop.run(server, state[0], steps)
+    return whole_loop.run(server, cohorts, steps)
 
 
-def _in_floats(
-    server: BatchServer, masses: Sequence[Sequence[Fraction]], series: Floats, arrays: ArrayLibrary
-) -> None:
-    """Fills each column of `series` with the masses that one step completes, evicts and admits."""
+def _started(server: BatchServer, cohorts: Sequence[Fraction]) -> Floats:
+    """The mass of each class at each stage in floats, or the one row of cohorts if the classes are pooled."""
+    masses = np.array([cohorts], dtype=float)
+    if _is_pooled(server):
+        return masses
+    if not masses.any():
+        return np.zeros((len(server.workload.classes), len(cohorts)))
+    return _continued(server, from_cohorts(server, cohorts))
+
+
+def _continued(server: BatchServer, state: State) -> Floats:
+    """The same from a state in fractions."""
+    if _is_pooled(server):
+        # The longest class is present at every stage, so its masses give the cohorts.
+        longest, row = max(zip(server.workload.classes, state, strict=True), key=lambda pair: pair[0].length)
+        return np.array([[mass / longest.share for mass in row]], dtype=float)
+    masses = np.zeros((len(state), server.workload.length))
+    for k, row in enumerate(state):
+        masses[k, : len(row)] = row
+    return masses
+
+
+def _repeat(series: Floats, done: int, period: int) -> None:
+    """Fills the columns from `done` on with copies of the last period before it."""
+    for row in series:
+        row[done:] = np.resize(row[done - period : done], len(row) - done)
+
+
+def _in_floats(server: BatchServer, masses: Floats, series: Floats, arrays: ArrayLibrary) -> None:
+    """Fills each column of `series` with the masses that one step completes, evicts and admits.
+
+    Once a state recurs bit for bit, so would all the later ones, and they are copied. Brent's method finds
+    that: each state is compared with a marked one, and the mark moves whenever the time has doubled.
+    """
     xp = arrays.xp
     steps = series.shape[1]
     ensemble = Ensemble([server], xp, _is_pooled(server))
     task = Task("simulating", steps)
-    if _is_pooled(server):
-        # The longest class is present at every stage, so its masses give the cohorts.
-        classes = server.workload.classes
-        longest, row = max(zip(classes, masses, strict=True), key=lambda pair: pair[0].length)
-        masses = [[mass / longest.share for mass in row]]
-    first_state = np.zeros(ensemble.present.shape)
-    for k, row in enumerate(masses):
-        first_state[0, k, : len(row)] = row
-
-    state = xp.asarray(first_state)
+    state = xp.asarray(masses[None])
+    marked = state
+    marked_at = 0
     for start in range(0, steps, _STEPS_BETWEEN_COPIES):
+        if start >= 2 * marked_at:
+            marked = state
+            marked_at = start
         end = min(start + _STEPS_BETWEEN_COPIES, steps)
         flows = []
         for _ in range(start, end):
             state, completed, evicted, admitted = ensemble.step(state)
-            flows += [completed, evicted, admitted]
+            is_marked = xp.astype(xp.all(state == marked, axis=(1, 2)), xp.float64)
+            flows += [completed, evicted, admitted, is_marked]
             task.advance()
-        series[:, start:end] = arrays.to_host(xp.concat(flows)).reshape(-1, 3).T
+        block = arrays.to_host(xp.concat(flows)).reshape(-1, 4).T
+        series[:, start:end] = block[:3]
+        if block[3].any():
+            recurs_at = start + int(block[3].argmax()) + 1
+            _repeat(series, end, period=recurs_at - marked_at)
+            return

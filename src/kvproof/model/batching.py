@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import accumulate
 
 from kvproof.model.numbers import listed, nonnegative, positive, shares, switch, whole, written
 from kvproof.runtime import limits
@@ -153,12 +154,10 @@ class BatchServer:
             raise InputError(f"`start` needs a mass for each of the {length} stages, and has {len(masses)}.")
         if self.integer and any(mass.denominator != 1 for mass in masses):
             raise InputError("With `integer`, `start` must hold whole numbers.")
-        used = sum(
-            c.share * mass * (c.input + 1 + stage)
-            for c in self.workload.classes
-            for stage, mass in enumerate(masses[: c.length])
-            if mass
-        )
+        # Entry n sums over the first n stages: the mass, and the tokens that it holds beyond its input.
+        present = [Fraction(0), *accumulate(masses)]
+        grown = [Fraction(0), *accumulate(mass * (1 + stage) for stage, mass in enumerate(masses))]
+        used = sum(c.share * (c.input * present[c.length] + grown[c.length]) for c in self.workload.classes)
         if used > self.memory:
             raise InputError(
                 f"`start` holds {float(used):.12g} tokens, more than the `memory` of {written(self.memory)}. "

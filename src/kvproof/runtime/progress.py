@@ -1,14 +1,18 @@
 """Progress of long work. The library reports it; only a front end shows it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Lock
+from typing import TypeVar
 
 from kvproof.runtime.errors import InputError, kind_of
 
+Item = TypeVar("Item")
 Listener = Callable[[str, float], None]
 _listener: ContextVar[Listener | None] = ContextVar("kvproof_progress", default=None)
+# `tracked` reports after every so many items.
+_ITEMS_BETWEEN_REPORTS = 128
 
 
 @contextmanager
@@ -41,3 +45,12 @@ class Task:
             with self._lock:
                 self._done += amount
                 self._listener(self._name, min(self._done / self.total, 1.0))
+
+
+def tracked(items: Collection[Item], name: str) -> Iterator[Item]:
+    """The items, with their progress reported. A few items are quick, so they report nothing."""
+    task = Task(name, len(items))
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % _ITEMS_BETWEEN_REPORTS == 0:
+            task.advance(_ITEMS_BETWEEN_REPORTS)
