@@ -68,13 +68,14 @@ def run(
     arrivals: ArrayLike | None = None,
     *,
     rows: int = 2,
-    tick: Callable[[float], None] = lambda finished: None,
+    tick: Callable[[float], None] = lambda amount: None,
     where: Callable[[int], str] = "item {}".format,
 ) -> EngineOutcome:
     """Serve the requests, which are in order of arrival, until all finish.
 
     The history has at most `rows` rows: every step if they fit, else every 2nd, 4th and so on, and the last.
-    `tick` is told how many more requests have finished, and `where` names one in a message.
+    The amounts that `tick` is told add up to the number of requests, in step with the work that is done.
+    `where` names a request in a message.
 
     >>> run(Config(kv_tokens=6, block_size=1), prompts=[2, 2], outputs=[3, 3]).fates["finish_step"]
     array([3, 5])
@@ -97,6 +98,9 @@ def run(
     gaps = histogram.empty(timed)
     history = np.zeros(rows, kernel.ROW)
 
+    # Entry i is the least work of the requests from number i on.
+    work_from = np.append(np.cumsum(least_work(config, prompts, outputs)[::-1])[::-1], 0)
+    reported = 0.0
     while state["finished"] < count:
         if state["work"] > limits.REQUEST_STEPS:
             raise InputError(
@@ -108,10 +112,14 @@ def run(
             history[: rows // 2] = history[1::2]
             state["rows"] = rows // 2
             state["stride"] *= 2
-        finished_before = int(state["finished"])
         until = state["work"] + _WORK_PER_CALL
         kernel.advance(prompts, outputs, arrivals, until, rules, states, store, fates, times, gaps, history)
-        tick(int(state["finished"]) - finished_before)
+        line = store[state["head"] : state["head"] + state["lined"]]
+        work_left = work_from[state["started"]] + _work_left_in(line, config)
+        # Preemption undoes work, but progress does not go back.
+        done = max(float(count * (1 - work_left / work_from[0])), reported)
+        tick(done - reported)
+        reported = done
 
     kept_rows = state["rows"]
     if state["step"] % state["stride"]:
@@ -134,6 +142,12 @@ def run(
         gaps=gaps,
         history=history[:kept_rows].copy(),
     )
+
+
+def _work_left_in(line: NDArray[np.void], config: Config) -> float:
+    """The request-steps that these admitted requests would still take alone."""
+    chunks = (line["length"] - line["cached"] - 1) // config.max_num_batched_tokens
+    return float((line["end"] - line["length"] + chunks).sum())
 
 
 def _rules(config: Config, count: int) -> NDArray[np.void]:

@@ -172,3 +172,21 @@ def test_advice_on_mooncakes_log(cli, outside_data):
     found = cli(f"advise --kv-tokens 1e5 {TIMED} --json", path).json
     assert (found["requests"], found["left_out"]["count"]) == (3982, 11)
     assert found["offered_rate"] > found["max_rate"]
+
+
+def test_every_spelling_of_an_infinite_rate_has_the_same_answer_and_notes(cli, written):
+    # These arrivals are out of order, which earns a note only if they are used.
+    path = written([(i // 20 * 1000 + i % 7, 5, 2) for i in range(200)])
+    line = f"engine --kv-tokens 1000 {TIMED} --rate"
+    assert cli(line, "inf", path) == cli(line, "infinity", path) == cli(line, " Inf", path)
+    assert cli(line, "inf", path).err != cli(line, "5", path).err
+
+
+def test_step_times_that_floats_cannot_record_are_flagged(cli, refused, written):
+    path = written([(10**6, 3)])
+    line = "engine --kv-tokens 1e7 --step-time"
+    assert "rounding may spoil the latencies" in cli(line, "1e-12,1,0", path).err
+    assert "rounding" not in cli(line, "1e-3,1,0", path).err
+    assert "too long to record" in refused(
+        "engine --kv-tokens 2e9 --step-time 1,0,1e100", written([(9e8, 3)])
+    )

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.engine.traffic import Traffic, input_notes, offered, recorded
+from kvproof.engine.traffic import SHORTEST_STEP, Traffic, input_notes, offered, recorded
 from kvproof.model.engine import Config, checked
 from kvproof.model.numbers import Number, whole
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
+from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import Task
 from kvproof.sim.engine.driver import EngineOutcome, run
 from kvproof.sim.queue import histogram
@@ -93,7 +94,11 @@ def simulate(
         tick=task.advance,
         where=log.where,
     )
-    notes = input_notes(log, config, arrival_rate) + _backlog_note(traffic, outcome)
+    notes = (
+        input_notes(log, config, arrival_rate)
+        + _backlog_note(traffic, outcome)
+        + _rounding_note(config, outcome)
+    )
     return replace(summary(traffic, config, outcome), notes=notes)
 
 
@@ -108,6 +113,17 @@ def _backlog_note(traffic: Traffic, outcome: EngineOutcome) -> tuple[str, ...]:
     return (
         f"When the last request arrives, {waiting:,} still await their first token. If the engine is "
         "overloaded, a longer log would give longer latencies.",
+    )
+
+
+def _rounding_note(config: Config, outcome: EngineOutcome) -> tuple[str, ...]:
+    """A latency is a difference of two readings of the clock, which cannot hold a far shorter step."""
+    base, _, per_cached = config.step_time or (0, 0, 0)
+    if not 0 < base + per_cached < SHORTEST_STEP * outcome.duration:
+        return ()
+    return (
+        f"A step can be too short to measure in a run of {outcome.duration:.3g} s, so rounding may spoil the "
+        "latencies. Check the units of `step_time`.",
     )
 
 
@@ -182,6 +198,10 @@ def _between_tokens(outcome: EngineOutcome) -> Latency | None:
     count = int(outcome.gaps.sum())
     if not count:
         return None
+    if outcome.longest_gap >= histogram.LONGEST:
+        raise InputError(
+            f"A step takes over {histogram.LONGEST:.0e} s, which is too long to record. Lower `step_time`."
+        )
     mean = float((outcome.times["finish"] - outcome.times["first_token"]).sum()) / count
     quantiles = histogram.quantiles(histogram.sparse(outcome.gaps), _QUANTILES)
     p50, p90, p99 = np.minimum(quantiles, outcome.longest_gap).tolist()

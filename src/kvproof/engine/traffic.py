@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.model.engine import Config
-from kvproof.model.numbers import Number, positive, written
+from kvproof.model.numbers import Number, is_infinite, positive, written
 from kvproof.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from kvproof.traces.log import Log
 
 # Below this share of the clock's reading, a step's length would be lost in rounding.
-_SHORTEST_STEP = 1e-12
+SHORTEST_STEP = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ def recorded(log: "Log") -> Traffic:
 
 def offered(traffic: Traffic, log: "Log", config: Config, arrival_rate: Number | None) -> Traffic:
     """These requests of the log, with the arrivals that the settings call for."""
-    if str(arrival_rate).strip().lower() in ("inf", "infinity"):
+    if is_infinite(arrival_rate):
         return traffic.at_once()
     if arrival_rate is not None:
         rate = positive(arrival_rate, "`arrival_rate`")
@@ -80,7 +80,7 @@ def offered(traffic: Traffic, log: "Log", config: Config, arrival_rate: Number |
         traffic = traffic.at_rate(float(rate))
     if config.step_time is None or traffic.arrivals is None:
         return traffic.at_once()
-    if sum(config.step_time) < _SHORTEST_STEP * traffic.arrivals[-1]:
+    if sum(config.step_time) < SHORTEST_STEP * traffic.arrivals[-1]:
         raise InputError(
             f"`step_time` is too short to measure over arrivals that span {traffic.arrivals[-1]:.3g} s. "
             "Check its units, or raise `arrival_rate`."
@@ -98,7 +98,7 @@ def input_notes(log: "Log", config: Config, arrival_rate: Number | None) -> tupl
         notes.append("Without `step_time` the engine ignores the timestamps: all requests are ready at once.")
     if arrival_rate is None and config.step_time is not None and log.arrivals is None:
         notes.append(f"All requests are ready at once. {log.untimed}")
-    if config.step_time is not None and log.arrivals is not None and str(arrival_rate).lower() != "inf":
+    if config.step_time is not None and log.arrivals is not None and not is_infinite(arrival_rate):
         from kvproof.traces.summary import cautions
 
         notes += cautions(log)

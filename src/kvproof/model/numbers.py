@@ -22,6 +22,7 @@ Number = int | float | str | Fraction | Decimal
 _DECIMAL = r"(?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,4})?"
 _NUMBER = re.compile(rf"([-+]?{_DECIMAL})(?:\s*/\s*({_DECIMAL}))?", re.ASCII)
 _LARGEST = Fraction(10) ** limits.EXPONENT
+_SMALLEST = 1 / _LARGEST
 
 
 def rational(value: object, what: str) -> Fraction:
@@ -34,7 +35,7 @@ def rational(value: object, what: str) -> Fraction:
         number = Fraction(int(value.numerator), int(value.denominator))
     else:
         number = _parse(str(value).strip(), what)
-    if number and not 1 / _LARGEST <= abs(number) <= _LARGEST:
+    if number and not _SMALLEST <= abs(number) <= _LARGEST:
         raise InputError(
             f"{what} is outside the limit of 1e-{limits.EXPONENT} to 1e{limits.EXPONENT}. Use other units."
         )
@@ -50,6 +51,11 @@ def _parse(text: str, what: str) -> Fraction:
     if denominator == 0:
         raise InputError(f"{what} divides by zero: {quoted(text)}.")
     return Fraction(match[1]) / denominator
+
+
+def is_infinite(value: object) -> bool:
+    """Whether this is one of the ways to write infinity, which some arguments allow."""
+    return str(value).strip().lower() in ("inf", "infinity")
 
 
 def positive(value: object, what: str) -> Fraction:

@@ -11,6 +11,7 @@ from typing import SupportsFloat
 
 from kvproof.model.numbers import (
     Number,
+    is_infinite,
     listed,
     nonnegative,
     require_function,
@@ -89,7 +90,7 @@ def quantum_of(policy: Policy) -> Fraction | None:
 
 def level_count(levels: Number) -> int | None:
     """The number of levels that a user gave, or None for "inf"."""
-    if str(levels).strip().lower() in ("inf", "infinity"):
+    if is_infinite(levels):
         return None
     return whole(levels, "`levels`")
 
