@@ -5,11 +5,13 @@ characteristic polynomial of the recurrence for a(t). A(z) is the limit of F / l
 alpha is a root of A. On the unit circle, z = exp(i theta) and c = cos(theta).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import sympy
+from flint import fmpq, fmpq_mpoly_ctx
 
+from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import tokens
 
 z = sympy.Symbol("z")
@@ -37,11 +39,13 @@ def derive_recurrence(
 
     # Greedy admission is the amount that fills the memory.
     weight_of: dict[sympy.Expr, sympy.Expr] = {}
+    task = Task("deriving the recurrence", len(lengths))
     for input_length, row in zip(inputs, state, strict=True):
         for stage, mass in enumerate(row):
             held = mass * tokens(input_length, stage)
             weight, admission = held.as_independent(a, sympy.Dummy, as_Add=False)
             weight_of[admission] = weight_of.get(admission, 0) + weight
+        task.advance()
     total = sympy.Add(*(sympy.expand(weight) * admission for admission, weight in weight_of.items()))
     return sympy.Eq(total, M, evaluate=False)
 
@@ -122,33 +126,27 @@ class OnTheCircle:
 
         That c need not lie between -1 and 1, so not every solution is a crossing.
         """
-        resultant = sympy.resultant(self.real, self.imaginary, c) if self.imaginary != 0 else 1
+        resultant = _resultant(self.real, self.imaginary) if self.imaginary != 0 else 1
         _, factors = sympy.factor_list(self.polynomial.subs(z, -1) * resultant)
         # Elimination also brings in powers of the leading coefficient, and factors without l0.
         leading = sympy.Poly(self.polynomial, z).LC()
         product = sympy.Mul(*(factor for factor, _ in factors if factor.has(l0) and factor != leading))
         return sympy.Eq(product, 0, evaluate=False)
 
-    def crossings(self) -> tuple[sympy.Expr, ...]:
-        """The crossings that are not negative, in increasing order. F must hold no symbol but z and l0."""
-        # An estimate of 0 may be slightly negative, so the exact roots decide the sign.
-        estimates = [estimate for estimate in self._estimated_crossings() if estimate > -0.5]
-        # Each estimate is replaced by the nearest root of the crossing equation, which gives it one form.
-        roots = [(root.evalf(40), root) for root in sympy.Poly(self.crossing_equation.lhs, l0).real_roots()]
-        nearest = {min(roots, key=lambda pair: abs(pair[0] - estimate)) for estimate in estimates}
-        return tuple(root for _, root in sorted(nearest) if root >= 0)
 
-    def _estimated_crossings(self) -> Iterator[sympy.Expr]:
-        yield from sympy.solve(self.polynomial.subs(z, -1), l0)
-        for cosine in sympy.Poly(self.angle_equation.lhs, c).real_roots(radicals=False):
-            minimal = cosine.poly.as_expr(c) if isinstance(cosine, sympy.CRootOf) else c - cosine
-            # Both parts vanish at a crossing. Either one gives its value, if it depends on l0 at this angle.
-            usable = [
-                part for part in (self.real, self.imaginary) if sympy.rem(part.coeff(l0), minimal, c) != 0
-            ]
-            if usable and -1 < cosine < 1:
-                part = usable[0]
-                yield (-part.coeff(l0, 0) / part.coeff(l0)).subs(c, cosine.evalf(80))
+def _resultant(first: sympy.Expr, second: sympy.Expr) -> sympy.Expr:
+    """The resultant in c, by FLINT. sympy's takes minutes where the shares have many digits or symbols."""
+    polynomials, options = sympy.parallel_poly_from_expr([first, second, c], domain="QQ")
+    ring = fmpq_mpoly_ctx.get(("x", len(options.gens)))
+    left, right = (
+        ring.from_dict({powers: fmpq(value.p, value.q) for powers, value in polynomial.terms()})
+        for polynomial in polynomials[:2]
+    )
+    terms = left.resultant(right, options.gens.index(c)).terms()
+    by_powers = {
+        tuple(map(int, powers)): sympy.Rational(int(value.p), int(value.q)) for powers, value in terms
+    }
+    return sympy.Poly.from_dict(by_powers, options.gens).as_expr()
 
 
 def _slope_and_constant(part: sympy.Expr) -> tuple[sympy.Poly, sympy.Poly]:

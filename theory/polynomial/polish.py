@@ -132,7 +132,7 @@ def are_disjoint(discs: Sequence[Disc]) -> bool:
     # The discs are narrower than a float's last bit, so only those that floats confuse need Arb.
     centres = np.array([complex(disc.centre) for disc in discs])
     for i, disc in enumerate(discs):
-        for j in np.flatnonzero(np.abs(centres[:i] - centres[i]) <= _APART * abs(centres[i])):
+        for j in np.flatnonzero(np.abs(centres[:i] - centres[i]) <= _APART * abs(centres[i])).tolist():
             if not abs(disc.centre - discs[j].centre) > disc.radius + discs[j].radius:
                 return False
     return True

@@ -13,6 +13,8 @@ from kvproof.model.numbers import listed
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
 from kvproof.theory.batching import derivation
+from kvproof.theory.batching.crossings import crossings
+from kvproof.theory.polynomial.budget import TooHard
 
 # The longest decode lengths for which the crossing equation is derived when the shares hold symbols.
 _ELIMINATION_LENGTH_WITH_ONE_SYMBOL = 12
@@ -103,7 +105,12 @@ class Derivation:
         limits.at_most(max(self.lengths), limits.ELIMINATION_LENGTH, "The decode length", "Use `threshold`.")
         if max(self.lengths) == 1:
             return ()
-        return self._circle.crossings()
+        try:
+            return crossings(self._circle)
+        except TooHard:
+            raise InputError(
+                "The crossings are too close to tell apart. Give `shares` fewer digits."
+            ) from None
 
 
 def derive(lengths: object, shares: object = None) -> Derivation:

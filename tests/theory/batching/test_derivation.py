@@ -3,7 +3,8 @@
 import pytest
 import sympy
 
-from kvproof import batch
+from kvproof import InputError, batch
+from kvproof.runtime import limits
 from kvproof.theory.batching.derivation import a, l0, t, z
 
 
@@ -33,3 +34,16 @@ def test_the_unit_factor_has_every_root_of_unity():
 
 def test_a_crossing_at_several_angles_is_listed_once():
     assert batch.derive([1, 2, 3, 4, 5], ["1/5"] * 5).crossings == (0,)
+
+
+def test_crossings_at_nearly_the_same_input_are_told_apart():
+    share = sympy.Rational(1, 10**30)
+    d = batch.derive([5, 8], [1 - share, share])
+    assert len(d.crossings) == 2
+    assert sympy.ceiling(d.crossings[-1].evalf(60)) == batch.threshold([5, 8], [1 - share, share]).threshold
+
+
+def test_crossings_that_the_limit_on_precision_confuses_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "PRECISION_BITS", 32)
+    with pytest.raises(InputError, match="too close to tell apart"):
+        _ = batch.derive([3, 4], "1/2,1/2").crossings
