@@ -29,6 +29,9 @@ _MOST_STATES = 2_000_000
 # Two passes of the solver: the second solves for the error of the first, which the many rare states add up.
 _PASS_TOLERANCES = (1e-10, 1e-6)
 _MOST_ITERATIONS = 200
+# The solution must balance to this much in all, and give the fullest states at most this much weight.
+_MOST_IMBALANCE = 1e-12
+_MOST_TRUNCATED = 1e-8
 
 
 @dataclass(frozen=True)
@@ -156,15 +159,22 @@ def _stationary(chain: _Chain) -> Array:
     weights = np.zeros(empty.size)
     for tolerance in _PASS_TOLERANCES:
         residual = empty - balance(weights)
-        correction, failed = lgmres(operator, residual, rtol=tolerance, maxiter=_MOST_ITERATIONS)
-        if failed:
-            raise InputError("The Markov chain did not converge. Lower the load or the depth.")
+        correction, _ = lgmres(operator, residual, rtol=tolerance, maxiter=_MOST_ITERATIONS)
         weights += correction
+    if not np.abs(empty - balance(weights)).sum() <= _MOST_IMBALANCE:
+        raise InputError("The Markov chain did not converge. Lower the load or the depth.")
     return weights.reshape(chain.shape)
+
+
+def _truncated_weight(states: Array) -> float:
+    """The weight of the states in which a level is full and loses jobs, summed over the levels."""
+    return float(sum(np.abs(states.take(-1, axis=level)).sum() for level in range(1, states.ndim)))
 
 
 def markov_mean_response(queue: Queue, policy: Mlpt, depth: int) -> float:
     """The mean response time of a stable queue, with fewer than `depth` jobs at each level.
+
+    It is refused if that depth is reached more than rarely, as it always is in an unstable queue.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model({1: 0.7, 3: 0.2, 10: 0.1}, arrival_rate=0.2, gamma=0.1)
@@ -176,6 +186,11 @@ def markov_mean_response(queue: Queue, policy: Mlpt, depth: int) -> float:
     limits.at_most(depth**policy.levels, _MOST_STATES, "The number of states", "Use fewer `levels`.")
     chain = _Chain(queue, policy, policy.levels, depth)
     states = _stationary(chain)
+    if _truncated_weight(states) > _MOST_TRUNCATED:
+        raise InputError(
+            f"A level of the Markov chain often holds {depth - 1:,} jobs, the most that it can. "
+            "Raise the depth, or lower the load."
+        )
 
     assert isinstance(queue.arrivals, Fraction)
     rate = float(queue.arrivals)
