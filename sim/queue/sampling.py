@@ -1,7 +1,6 @@
 """Random arrivals and sizes."""
 
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
@@ -38,11 +37,10 @@ def _draw_basic(size: _BasicSize, rng: _BasicGenerator, n: int) -> Floats:
             return float(size.min) * np.exp(rng.exponential(1 / float(size.shape), n))
 
 
-def _pick(values: Sequence[Fraction], shares: Sequence[Fraction]) -> Sampler:
+def _pick(values: Floats, shares: Floats) -> Sampler:
     """Draws each value with its share as the probability."""
-    table = np.array(values, dtype=float)
-    edges = np.cumsum(np.array(shares, dtype=float))[:-1]
-    return lambda rng, n: table[np.searchsorted(edges, rng.random(n), side="right")]
+    edges = np.cumsum(shares)[:-1]
+    return lambda rng, n: values[np.searchsorted(edges, rng.random(n), side="right")]
 
 
 def size_sampler(size: sizes.Size) -> Sampler:
@@ -56,10 +54,10 @@ def size_sampler(size: sizes.Size) -> Sampler:
         case sizes.Uniform():
             return lambda rng, n: rng.uniform(float(size.lo), float(size.hi), n)
         case sizes.HyperExponential():
-            means = _pick(size.means, size.shares)
+            means = _pick(np.array(size.means, dtype=float), np.array(size.shares, dtype=float))
             return lambda rng, n: means(rng, n) * rng.standard_exponential(n)
         case sizes.Discrete():
-            return _pick(size.values, size.shares)
+            return _pick(size.value_ratios.floats, size.share_ratios.floats)
         case sizes.Continuous():
             return lambda rng, n: np.ascontiguousarray(
                 size.distribution.rvs(n, random_state=rng), dtype=float

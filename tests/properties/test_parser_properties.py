@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import time
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +16,7 @@ from hypothesis import strategies as st
 from kvproof import InputError, batch, logs
 from kvproof.model.numbers import rational, written
 from kvproof.model.sizes import as_size
+from kvproof.runtime import limits
 
 MANY = settings(max_examples=4 * settings().max_examples)
 
@@ -51,10 +51,11 @@ def test_a_number_is_refused_or_exact(text):
         assert rational(written(value), "`x`") == value
 
 
-def test_a_long_number_that_is_nearly_right_is_refused_at_once():
-    start = time.process_time()
-    assert attempt(rational, f"{'1' * 999}/{'1' * 999}x", "`x`") is None
-    assert time.process_time() - start < 0.5
+def test_a_long_number_that_is_nearly_right_is_refused(monkeypatch):
+    # At this length, a pattern that could split a run of digits in two ways would never finish.
+    monkeypatch.setattr(limits, "NUMBER_LENGTH", 10**6)
+    with pytest.raises(InputError, match="must be a finite number"):
+        rational(f"{'1' * 50_000}/{'1' * 50_000}x", "`x`")
 
 
 @st.composite

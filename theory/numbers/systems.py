@@ -7,8 +7,7 @@ arrays: of floats, or of exact rationals, Arb balls or sympy expressions as obje
 import math
 import operator
 from abc import ABC, abstractmethod
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, NoReturn
@@ -16,7 +15,9 @@ from typing import Any, NoReturn
 import numpy as np
 from flint import arb, fmpq
 
+from kvproof.model.ratios import Ratios
 from kvproof.runtime import limits
+from kvproof.runtime.progress import tracked
 
 Value = Any  # a number of any system, or an array of them: they share no type
 
@@ -62,7 +63,7 @@ class Arithmetic(ABC):
     def minimum(self, x: Value, y: Value) -> Value:
         return -self.maximum(-x, -y)
 
-    def step(self, knots: Sequence[Fraction], heights: Sequence[Fraction]) -> Callable[[Value], Value]:
+    def step(self, knots: Ratios, heights: Ratios) -> Callable[[Value], Value]:
         """The function x -> heights[number of knots <= x], for monotone heights."""
         raise NotImplementedError
 
@@ -116,10 +117,8 @@ class Floats(Arithmetic):
     def maximum(self, x: Value, y: Value) -> Value:
         return np.maximum(x, y)
 
-    def step(self, knots: Sequence[Fraction], heights: Sequence[Fraction]) -> Callable[[Value], Value]:
-        float_knots = self.array(knots)
-        float_heights = self.array(heights)
-        return lambda x: float_heights[np.searchsorted(float_knots, x * (1 + TIE), side="right")]
+    def step(self, knots: Ratios, heights: Ratios) -> Callable[[Value], Value]:
+        return lambda x: heights.floats[np.searchsorted(knots.floats, x * (1 + TIE), side="right")]
 
     def total(self, values: Value) -> Value:
         return values.sum(axis=-1, keepdims=True)
@@ -127,6 +126,11 @@ class Floats(Arithmetic):
 
 def _fmpq(value: Fraction | int) -> fmpq:
     return fmpq(value.numerator, value.denominator)
+
+
+def _height(knots: Ratios, heights: Ratios, x: fmpq) -> fmpq:
+    """The value at x of the function that `step` describes."""
+    return fmpq(heights.numerators[knots.count_up_to(int(x.p), int(x.q))], heights.denominator)
 
 
 def _not_rational(*_: fmpq) -> NoReturn:
@@ -175,10 +179,24 @@ class Rationals(Arithmetic):
     def maximum(self, x: Value, y: Value) -> Value:
         return elementwise(max, x, y)
 
-    def step(self, knots: Sequence[Fraction], heights: Sequence[Fraction]) -> Callable[[Value], Value]:
-        exact_knots = [_fmpq(knot) for knot in knots]
-        exact_heights = [_fmpq(height) for height in heights]
-        return partial(elementwise, lambda x: exact_heights[bisect_right(exact_knots, x)])
+    def step(self, knots: Ratios, heights: Ratios) -> Callable[[Value], Value]:
+        return partial(elementwise, partial(_height, knots, heights))
+
+    def total(self, values: Value) -> Value:
+        # Unlike denominators multiply. A longer sum would take minutes to reduce, and balls serve as well.
+        if (
+            sum(denominator.bit_length() for denominator in {value.denominator for value in values})
+            > limits.SUM_BITS
+        ):
+            raise NotRational
+        return super().total(values)
+
+
+def _slowly(name: str, function: Callable[..., arb], *arguments: Value) -> Value:
+    """As `elementwise`, with progress. With many bits, one value can take milliseconds."""
+    points = np.broadcast(*(np.asarray(argument, dtype=object) for argument in arguments))
+    values = [function(*point) for point in tracked(list(points), f"evaluating {name}")]
+    return np.array(values, dtype=object).reshape(points.shape)[()]
 
 
 class Balls(Arithmetic):
@@ -188,32 +206,31 @@ class Balls(Arithmetic):
         return arb(_fmpq(value))
 
     def exp(self, x: Value) -> Value:
-        return elementwise(arb.exp, x)
+        return _slowly("exponentials", arb.exp, x)
 
     def log(self, x: Value) -> Value:
-        return elementwise(arb.log, x)
+        return _slowly("logarithms", arb.log, x)
 
     def erfc(self, x: Value) -> Value:
-        return elementwise(arb.erfc, x)
+        return _slowly("the error function", arb.erfc, x)
 
     def gamma(self, x: Value) -> Value:
         return elementwise(arb.gamma, x)
 
     def gamma_tail(self, shape: Value, x: Value) -> Value:
-        return elementwise(partial(arb.gamma_upper, regularized=1), x, shape)
+        return _slowly("the incomplete gamma function", partial(arb.gamma_upper, regularized=1), x, shape)
 
     def power(self, x: Value, exponent: Value) -> Value:
-        return elementwise(operator.pow, x, exponent)
+        return _slowly("powers", operator.pow, x, exponent)
 
     def maximum(self, x: Value, y: Value) -> Value:
         # arb.max, unlike Python's max, is sound for balls that overlap.
         return elementwise(arb.max, x, y)
 
-    def step(self, knots: Sequence[Fraction], heights: Sequence[Fraction]) -> Callable[[Value], Value]:
+    def step(self, knots: Ratios, heights: Ratios) -> Callable[[Value], Value]:
         def height(x: arb) -> arb:
-            low, high = ends(x)
-            at_low: arb = self.number(heights[bisect_right(knots, low)])
-            at_high: arb = self.number(heights[bisect_right(knots, high)])
+            at_low = arb(_height(knots, heights, x.lower().fmpq()))
+            at_high = arb(_height(knots, heights, x.upper().fmpq()))
             return at_low.union(at_high)
 
         return partial(elementwise, height)
@@ -254,12 +271,9 @@ class Symbols(Arithmetic):
     def minimum(self, x: Value, y: Value) -> Value:
         return elementwise(self._sympy.Min, x, y)
 
-    def step(self, knots: Sequence[Fraction], heights: Sequence[Fraction]) -> Callable[[Value], Value]:
+    def step(self, knots: Ratios, heights: Ratios) -> Callable[[Value], Value]:
         def piecewise(x: Value) -> Value:
-            pieces = [
-                (self.number(height), x < self.number(knot))
-                for knot, height in zip(knots, heights, strict=False)
-            ]
+            pieces = [(self.number(heights[i]), x < self.number(knots[i])) for i in range(len(knots))]
             return self._sympy.Piecewise(*pieces, (self.number(heights[-1]), True))
 
         return partial(elementwise, piecewise)

@@ -24,6 +24,8 @@ _FORMULA_ERROR = 1e-14
 _FLOATS_ONLY_ERROR = 1e-12
 # A sum over the levels adds this much, times the square root of their number.
 _SUMMING_ERROR = 4e-16
+# An integer, because every number system can be compared with one.
+_LARGEST_FLOAT = 10**308
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Span:
 
     @property
     def middle(self) -> Fraction:
+        if self.low == self.high:
+            return self.low  # Adding long fractions would cost a slow gcd.
         return (self.low + Fraction(self.high)) / 2
 
     @property
@@ -77,7 +81,8 @@ def _span(value: Value, slack: float) -> Span:
     """`slack` is the relative error allowed for in a float."""
     value = np.ravel(value)[0]
     if isinstance(value, fmpq):
-        return Span(fraction(value), fraction(value))
+        exact = fraction(value)
+        return Span(exact, exact)
     if isinstance(value, arb):
         return Span(*ends(value)) if value.is_finite() and value > 0 else _UNKNOWN
     if not (0 < value < math.inf and 0 <= slack < 1):
@@ -88,6 +93,8 @@ def _span(value: Value, slack: float) -> Span:
 def _nonnegative_float(value: Value) -> float:
     if isinstance(value, arb) and not value > 0:
         return 0.0
+    if value > _LARGEST_FLOAT:  # a fraction would raise an error
+        return math.inf
     return max(float(value), 0.0)
 
 
@@ -147,9 +154,10 @@ def evaluate(queue: Queue, policy: Mlpt, ar: Arithmetic, count: int, closed: boo
     if not certified:
         # The second moment brings errors of its own, and the division by 1 - load magnifies them all.
         squares = numbers.cancelling(2) / np.ravel(least_mean)[0]
-        slack = float(slack + _float_error(queue, count) * numbers.lam * squares) / float(1 - load.high)
+        idle = float(1 - load.high)
+        slack = float(slack + _float_error(queue, count) * numbers.lam * squares) / idle if idle else math.inf
     low = _span(least_mean, slack)
-    high = _span(most_mean, slack)
+    high = _span(most_mean, slack) if cutoff else low
     shown = zip(head.share[:_SHOWN_LEVELS], waits, strict=False)
     levels = tuple((_nonnegative_float(share), _nonnegative_float(wait)) for share, wait in shown)
     return Enclosure(base_load, load, Span(low.low, high.high), low.width, certified, levels)

@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb
 
 from kvproof.model.policy import Mlpt
-from kvproof.model.queue import Queue
+from kvproof.model.queue import Load, MeanSizes, Queue
 from kvproof.model.sizes import Discrete
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -58,6 +58,21 @@ def too_many_digits(reached: float) -> str:
     )
 
 
+def _bits_of_parameters(queue: Queue, policy: Mlpt) -> int:
+    """About how long the fractions at one level will be."""
+    given = (queue.arrivals, queue.slowdown_at, queue.beta, queue.gamma, queue.base_memory, queue.alpha)
+    numbers = [value.value if isinstance(value, Load | MeanSizes) else value for value in given]
+    numbers.append(policy.quantum or max(policy.thresholds, key=_bits, default=None))
+    bits = sum(_bits(number) for number in numbers if number)
+    if isinstance(queue.size, Discrete):
+        bits += (queue.size.value_ratios.denominator * queue.size.share_ratios.denominator).bit_length()
+    return bits
+
+
+def _bits(number: Fraction) -> int:
+    return max(number.numerator, number.denominator).bit_length()
+
+
 def _exactly(queue: Queue, policy: Mlpt, count: int | None, digits: int | None) -> Enclosure | None:
     """The exact answer, where it is rational and affordable."""
     if isinstance(queue.size, Discrete):
@@ -65,6 +80,8 @@ def _exactly(queue: Queue, policy: Mlpt, count: int | None, digits: int | None) 
     else:
         most_levels = _EXACT_CONTINUOUS_LEVELS
     if count is None or count > most_levels or queue.floats_only:
+        return None
+    if count * _bits_of_parameters(queue, policy) > limits.EXACT_LEVEL_BITS:
         return None
     try:
         return evaluate(queue, policy, Rationals(), count, closed=True)

@@ -7,12 +7,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
 
 from kvproof.model import sizes
+from kvproof.model.ratios import Ratios
+from kvproof.runtime.progress import tracked
 from kvproof.theory.numbers.systems import Arithmetic, Value
 
 
@@ -125,10 +127,11 @@ def _exponentials(means: tuple[Fraction, ...], shares: tuple[Fraction, ...], ar:
 
     def share(n: int, x: Value) -> Value:
         weights = parts(n)
-        return sum(
-            ar.number(weight / sum(weights)) * erlang_tail(n, x / ar.number(mean))
-            for mean, weight in zip(means, weights, strict=True)
-        )
+        whole = sum(weights)
+        result = 0
+        for mean, weight in tracked(list(zip(means, weights, strict=True)), "adding up the exponentials"):
+            result = result + ar.number(weight / whole) * erlang_tail(n, x / ar.number(mean))
+        return result
 
     return _size_biased(lambda n: ar.number(sum(parts(n))), share, ar)
 
@@ -159,15 +162,22 @@ def _uniform(size: sizes.Uniform, ar: Arithmetic) -> Tails:
     return Tails(lambda n: beyond(n, lo), beyond, largest=size.hi)
 
 
-def _discrete(size: sizes.Discrete, ar: Arithmetic) -> Tails:
-    @cache
-    def heights(n: int) -> list[Fraction]:
-        """The tail moment before the first atom, and from each atom on."""
-        terms = [p * value**n for value, p in zip(size.values, size.shares, strict=True)]
-        return list(accumulate(reversed(terms), initial=Fraction(0)))[::-1]
+@lru_cache(maxsize=5)
+def _tail_sums(values: Ratios, shares: Ratios, n: int) -> Ratios:
+    """The tail moment before the first atom, and from each atom on. One solution asks for it many times."""
+    terms = [share * value**n for value, share in zip(values.numerators, shares.numerators, strict=True)]
+    sums = list(accumulate(reversed(terms), initial=0))
+    return Ratios(sums[::-1], shares.denominator * values.denominator**n)
 
-    steps = cache(lambda n: ar.step(size.values, heights(n)))
-    return Tails(lambda n: ar.number(heights(n)[0]), lambda n, x: steps(n)(x), largest=size.values[-1])
+
+def _discrete(size: sizes.Discrete, ar: Arithmetic) -> Tails:
+    def heights(n: int) -> Ratios:
+        return _tail_sums(size.value_ratios, size.share_ratios, n)
+
+    def beyond(n: int, x: Value) -> Value:
+        return ar.step(size.value_ratios, heights(n))(x)
+
+    return Tails(lambda n: ar.number(heights(n)[0]), beyond, largest=size.values[-1])
 
 
 def abstract_tails() -> Tails:

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kvproof.model.numbers import nonnegative, positive, rational, shares, written
+from kvproof.model.ratios import Ratios
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError, nearest, quoted
+from kvproof.runtime.progress import tracked
 
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
@@ -119,13 +122,24 @@ class Discrete:
     ) -> "Discrete":
         """From (size, weight) pairs in any order. Weights of equal sizes add up."""
         weights: dict[Fraction, Fraction] = {}
-        for value, weight in pairs:
+        for value, weight in tracked(list(pairs), "reading the sizes"):
             size = nonnegative(value, "Each value in `size`")
             weights[size] = weights.get(size, Fraction(0)) + weight
         limits.at_most(len(weights), limits.ATOMS, "The number of distinct sizes", "Round the sizes.")
-        total = sum(weights.values())
-        values = tuple(sorted(weights))
-        return cls(values, tuple(weights[value] / total for value in values), origin, rounded)
+        # Floats compare far faster than fractions, which then only break their ties.
+        ordered = sorted(weights.items(), key=lambda pair: (float(pair[0]), pair[0]))
+        scaled = Ratios.of([weight for _, weight in ordered], "the shares in `size`").numerators
+        total = sum(scaled)
+        parts = tuple(Fraction(weight, total) for weight in tracked(scaled, "weighing the sizes"))
+        return cls(tuple(value for value, _ in ordered), parts, origin, rounded)
+
+    @cached_property
+    def value_ratios(self) -> Ratios:
+        return Ratios.of(self.values, "the values in `size`")
+
+    @cached_property
+    def share_ratios(self) -> Ratios:
+        return Ratios.of(self.shares, "the shares in `size`")
 
     @classmethod
     def observed(cls, sizes: Iterable[object], origin: str) -> "Discrete":

@@ -28,9 +28,12 @@ def sizes_of(log: "Log") -> LogSizes:
     values, counts = np.unique(log.outputs, return_counts=True)
     limits.at_most(len(values), limits.ATOMS, "The number of distinct output lengths", "Round them.")
     origin = f"trace:{log.path}" if log.path else "a data frame's output lengths"
-    size = Discrete.of(zip(values.tolist(), map(Fraction, counts.tolist()), strict=True))
+    # The lengths are already checked, distinct and in order, and few of their counts differ.
+    share_of = {count: Fraction(count, len(log)) for count in np.unique(counts).tolist()}
+    sizes = tuple(map(Fraction, values.tolist()))
+    shares = tuple(share_of[count] for count in counts.tolist())
     misfit, notes = _misfit(log)
-    return LogSizes(size.values, size.shares, origin, notes=log.notes + notes, log=log, needs_replay=misfit)
+    return LogSizes(sizes, shares, origin, notes=log.notes + notes, log=log, needs_replay=misfit)
 
 
 def _misfit(log: "Log") -> tuple[bool, tuple[str, ...]]:

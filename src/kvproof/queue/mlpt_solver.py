@@ -108,7 +108,9 @@ def _require_answer(queue: Queue, result: Enclosure, digits: int | None) -> None
             "Give a finite number of `levels`, or a larger `quantum`."
         )
     if digits and result.mean and not digits_of(result, digits):
-        raise InputError(too_many_digits(-math.log10(result.mean.width or 1e-300)))
+        # As a float, a width below 1e-308 would be 0.
+        width = (Fraction(result.mean.high) - result.mean.low) / result.mean.low
+        raise InputError(too_many_digits(math.log10(width.denominator) - math.log10(width.numerator)))
 
 
 def _notes(result: Enclosure) -> tuple[str, ...]:
