@@ -47,3 +47,15 @@ def test_it_is_small_and_uses_public_names_only(path):
             assert {name.name for name in node.names} <= set(allowed)
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in PUBLIC:
             assert node.attr in importlib.import_module(f"kvproof.{node.value.id}").__all__
+
+
+@pytest.mark.parametrize(("lengths", "threshold"), [((4, 6), None), ((1, 2), 1)])
+def test_the_notebook_on_roots_takes_other_lengths(lengths, threshold):
+    (path,) = (path for path in NOTEBOOKS if path.stem.endswith("roots-of-unity"))
+    sources = [cell.source for cell in code(nbformat.read(path, 4)) if "verify" not in cell.source]
+    names = {}
+    exec("\n".join(sources).replace("lengths = (2, 7)", f"lengths = {lengths}"), names)
+    names["plt"].close()
+    assert names["found"].threshold == threshold
+    assert len(set(names["inputs"])) == 2
+    assert (names["away"][-10:].max() > 1e-6) == (threshold is None)
