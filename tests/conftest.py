@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -8,6 +9,16 @@ import pytest
 from kvproof import on_progress
 from kvproof.cli.main import run
 from kvproof.cli.status import CRASHED
+
+
+def pytest_sessionfinish():
+    """Collects the garbage now, so that pytest's own last collection has nothing to walk.
+
+    That one comes after a parallel worker has reported that it is done. Five seconds later execnet sends the
+    worker Ctrl-C, which on a busy machine would land in the collection and be reported as unraisable.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 def _refuse(constant):
