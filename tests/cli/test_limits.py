@@ -17,6 +17,7 @@ from kvproof.theory.queue import tails
 
 MODEL = "--size exponential:1 --load 0.5"
 QUEUE = queue.model("exponential:1", load=0.5)
+LONG_SHARES = [f"0.{'3' * 400}", f"0.{'6' * 399}7"]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,11 @@ def test_a_command_past_a_limit_is_refused(refused, line, limit):
         (lambda: queue.mean_response(QUEUE, gamma=np.ones((10**5, 1)), alpha=np.ones(10**5)), "100,000,000"),
         (lambda: batch.roots(batch.workload("1:2050")), "2,049"),
         (lambda: batch.derive([2, 129]), "128"),
+        (lambda: batch.derive(range(1, 129)).unit_factor, "2,048"),
+        (lambda: batch.derive(range(1, 129)).drift, "2,048"),
+        (lambda: batch.derive(range(1, 129)).angle_equation, "2,048"),
+        (lambda: batch.derive([23, 24], LONG_SHARES).crossings, "30,000"),
+        (lambda: batch.derive([23, 24], LONG_SHARES).crossing_equation, "30,000"),
         (lambda: batch.derive([2, 25], [0.5, 0.5]).crossings, "24"),
         (lambda: batch.cycles(batch.workload("1:15"), 99).collapse_graph(), "14"),
         (lambda: batch.simulate_many(batch.workload("1:1e5"), [1e9] * 501, steps=1), "50,000,000"),

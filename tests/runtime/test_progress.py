@@ -3,6 +3,7 @@
 import pytest
 
 from kvproof import engine, queue
+from kvproof.queue import curves
 from kvproof.sim.engine import driver
 
 
@@ -21,3 +22,13 @@ def test_digits_of_many_levels_advance_within_one_evaluation(progress):
     digits = queue.solve(model, policy, digits=20).digits
     assert float(digits) == pytest.approx(queue.solve(model, policy).mean_response, rel=1e-15)
     assert progress["evaluating the incomplete gamma function"][:3] == pytest.approx([0.32, 0.64, 0.96], 0.01)
+
+
+def test_a_curve_advances_by_blocks_or_by_points(progress, monkeypatch):
+    monkeypatch.setattr(curves, "_BLOCK", 6)
+    model = queue.model({1: 0.5, 3: 0.5}, load=0.5)
+    gammas = [0, 0.01, 0.02, 0.03]
+    in_blocks = queue.mean_response(model, queue.mlpt(1, 3), gamma=gammas)
+    assert queue.mean_response(model, queue.mlpt(1, "inf"), gamma=gammas) == pytest.approx(in_blocks)
+    assert progress["evaluating the points"] == [0.5, 1]
+    assert progress["solving point by point"] == [0.25, 0.5, 0.75, 1]

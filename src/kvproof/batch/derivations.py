@@ -3,6 +3,7 @@
 F is the characteristic polynomial at the common input length l0, and A is the limit of F / l0.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -55,6 +56,7 @@ class Derivation:
     @cached_property
     def limit(self) -> sympy.Expr:
         """A(z), the limit of F / l0 for long inputs."""
+        self._check_symbols()
         return derivation.long_input_limit(self.polynomial)
 
     @cached_property
@@ -65,6 +67,7 @@ class Derivation:
     @cached_property
     def drift(self) -> sympy.Expr:
         """Where a simple root alpha of A lies at a finite l0, to first order in 1 / l0."""
+        self._check_symbols()
         moved_root = derivation.drift(self.polynomial, self.limit)
         if moved_root is None:
             raise InputError("Decode length 1 has no root to drift.")
@@ -72,7 +75,13 @@ class Derivation:
 
     @cached_property
     def _circle(self) -> derivation.OnTheCircle:
+        self._check_symbols()
         return derivation.OnTheCircle(self.polynomial)
+
+    def _check_symbols(self) -> None:
+        size = len(_symbols_in(self.shares)) * max(self.lengths)
+        what = "The number of symbols in `shares` times the decode length"
+        limits.at_most(size, limits.SYMBOL_STAGES, what, "Give numbers for more of them.")
 
     @cached_property
     def angle_equation(self) -> sympy.Eq:
@@ -95,7 +104,15 @@ class Derivation:
             longest = _ELIMINATION_LENGTH_WITH_MORE_SYMBOLS
         remedy = "Give numbers as `shares`, or use `threshold`."
         limits.at_most(max(self.lengths), longest, "The decode length", remedy)
+        self._check_digits()
         return self._circle.crossing_equation
+
+    def _check_digits(self) -> None:
+        """The elimination is one call to compiled code, which nothing can interrupt."""
+        numbers = [number for share in self.shares for number in share.atoms(sympy.Rational)]
+        size = math.lcm(*(number.q for number in numbers)).bit_length() * max(self.lengths)
+        what = "The decode length times the bits of the shares' common denominator"
+        limits.at_most(size, limits.ELIMINATION_BITS, what, "Give `shares` fewer digits.")
 
     @cached_property
     def crossings(self) -> tuple[sympy.Expr, ...]:
@@ -105,6 +122,7 @@ class Derivation:
         limits.at_most(max(self.lengths), limits.ELIMINATION_LENGTH, "The decode length", "Use `threshold`.")
         if max(self.lengths) == 1:
             return ()
+        self._check_digits()
         try:
             return crossings(self._circle)
         except TooHard:

@@ -1,6 +1,5 @@
 """`kvproof batch ...`."""
 
-from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +10,7 @@ from kvproof.cli.output import answer
 from kvproof.cli.shared_flags import sharing
 from kvproof.render.figures import plot_target, save
 from kvproof.runtime import limits
+from kvproof.runtime.progress import tracked
 
 if TYPE_CHECKING:
     from kvproof.model.batching import Workload
@@ -105,7 +105,7 @@ def cycles(
     if target:
         figures.check_collapse(mix)
         save(figures.collapse(mix, found), target)
-    listed = list(islice(found, most))
+    listed = [cycle for _, cycle in zip(tracked(range(most), "listing cycles"), found, strict=False)]
     answer(as_json, lambda: documents.cycles(found, listed), lambda: text.cycles(found, listed), found.notes)
 
 

@@ -13,6 +13,7 @@ from kvproof.queue.formulas import eager_mlpt, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
+from kvproof.runtime.progress import Task
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue import slices
 from kvproof.theory.queue.levels import ages_of, levels_reached
@@ -48,14 +49,19 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
     result = np.full(math.prod(shape), math.nan)
     if count := _level_count(queue, policy, columns):
         step = max(_BLOCK // count, 1)
+        task = Task("evaluating the points", len(result))
         for start in range(0, len(result), step):
             block = slice(start, start + step)
             given = {name: column[block] for name, column in columns.items()}
             with np.errstate(all="ignore"):
                 result[block] = np.ravel(_in_floats(queue, policy, count, given))
-    for index in np.flatnonzero(np.isnan(result)):
+            task.advance(step)
+    unanswered = np.flatnonzero(np.isnan(result))
+    task = Task("solving point by point", len(unanswered))
+    for index in unanswered:
         point = {name: column[index].item() for name, column in columns.items()}
         result[index] = _solved(queue, policy, point)
+        task.advance()
     return result.reshape(shape)
 
 
