@@ -19,6 +19,15 @@ def test_unusable_symbolic_shares_are_refused(shares):
         batch.derive([2, 3, 4], sympy.sympify(shares))
 
 
-def test_decode_length_one_has_no_drift():
+def test_decode_length_one_has_no_crossing_and_no_drift():
+    assert batch.derive([1]).crossings == ()
     with pytest.raises(InputError, match="no root to drift"):
         _ = batch.derive([1]).drift
+
+
+@pytest.mark.parametrize(("lengths", "longest"), [([2, 13], 12), ([2, 3, 8], 7)])
+def test_symbols_shorten_the_elimination_and_rule_out_crossings(lengths, longest):
+    with pytest.raises(InputError, match=f"limit of {longest}"):
+        _ = batch.derive(lengths).crossing_equation
+    with pytest.raises(InputError, match="needs numbers"):
+        _ = batch.derive(lengths).crossings

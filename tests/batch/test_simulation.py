@@ -81,3 +81,9 @@ def test_a_start_may_fill_the_memory_but_not_pass_it():
     assert batch.simulate(workload, "55/2", steps=1, start=[1, 2, 3]).completed == pytest.approx([2.5])
     with pytest.raises(InputError, match=r"holds 27\.5 tokens"):
         batch.simulate(workload, 27, steps=1, start=[1, 2, 3])
+
+
+def test_only_floats_run_on_a_gpu(monkeypatch):
+    monkeypatch.setattr(simulation, "known_backend", lambda name, _: name)  # as if CuPy were installed
+    with pytest.raises(InputError, match="runs floats"):
+        batch.simulate(batch.workload("2:3"), 24, steps=5, exact=True, engine="cupy")

@@ -1,12 +1,14 @@
 """What `stability` reports when part of its answer is trivial or out of reach."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import mpmath
 import pytest
 
 from kvproof import InputError, batch
-from kvproof.batch import spectrum
+from kvproof.batch import spectrum, text
+from kvproof.runtime import limits
 from kvproof.theory.polynomial.budget import TooHard
 
 
@@ -95,3 +97,18 @@ def test_roots_that_cannot_be_found_get_a_message(monkeypatch, refused, tmp_path
 def test_digits_need_the_radius():
     with pytest.raises(InputError, match="need `radius`"):
         batch.stability(with_common_input(18, 2, 7), digits=5, radius=False)
+
+
+def test_a_radius_that_needs_more_bits_than_the_limit_is_left_out(monkeypatch, cli):
+    monkeypatch.setattr(limits, "PRECISION_BITS", 32)
+    result = cli("batch stability --class 18:2 --class 18:7")
+    assert "yes (certified)" in result.out
+    assert "spectral radius is left out" in result.err
+    assert "0.998" not in result.out
+
+
+def test_a_radius_is_shown_to_the_digits_that_are_known():
+    result = batch.stability(with_common_input(18, 2, 7), digits=20)
+    assert text._radius(result) == "0.99848277261611283912"
+    bracketed = replace(result, digits=None, margin=None, spectral_radius=0.999, error_bound=1e-3)
+    assert text._radius(bracketed) == "0.999 +- 1e-03"

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kvproof import engine
-from kvproof.engine.advice import documents, text
+from kvproof import InputError, engine
+from kvproof.engine.advice import documents, findings, flags, text
 from kvproof.runtime import limits
 from kvproof.theory.engine.bounds import block_steps
 
@@ -200,3 +200,53 @@ def test_degenerate_logs_get_strict_json(requests, step_time):
     assert document["max_rate"] >= (document["sustained_rate"] or 0)
     assert document["max_rate"] >= document["expected"]["throughput"] * (1 - 1e-12)
     assert document["recommendations"] == []
+
+
+def test_a_rate_is_left_out_if_the_engine_cannot_fill_within_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "ADVICE_REQUEST_STEPS", 2000)
+    advice = engine.advise(log(10, [100] * 3), engine.config(10**6))
+    assert advice.sustained_rate is None
+    assert line_on("rate reached", advice).startswith("Not measured")
+
+
+def test_a_mix_whose_roots_cannot_be_counted_gets_no_verdict(monkeypatch):
+    def refuse(_):
+        raise InputError("Too many roots.")
+
+    monkeypatch.setattr(findings, "stability", refuse)
+    advice = engine.advise(log(10, [5, 7]), engine.config(1000))
+    assert (advice.stable, advice.spectral_radius) == (None, None)
+    assert "Stability is left out. Too many roots." in advice.notes
+
+
+def test_a_short_log_gets_no_flag():
+    advice = engine.advise(varied(40), engine.config(1000))
+    assert advice.expected.preemptions > 0
+    assert (advice.recommendations, advice.reason) == ((), "it takes 50 requests to test a change")
+
+
+def test_multilevel_scheduling_is_not_tested_if_decoding_is_free():
+    advice = engine.advise(varied(200), engine.config(10**5, step_time="0,1e-4,0"))
+    assert advice.multilevel is None
+
+
+def test_a_gain_that_lengthens_the_tail_is_not_recommended(monkeypatch):
+    monkeypatch.setattr(flags, "_RESPONSE_SLACK", 0.1)
+    advice = engine.advise(varied(200), engine.config(4000, step_time="0.01,1e-4,0"))
+    assert not advice.recommendations
+    assert advice.reason == "each setting that saves 1% lengthens the tail of latency"
+
+
+def test_a_gain_at_this_rate_must_not_lower_the_highest_rate(monkeypatch):
+    settings = engine.config(4000, step_time="0.006,1e-4,0")
+    requests = varied(300, rate=12)
+    assert engine.advise(requests, settings).recommendations
+    monkeypatch.setattr(flags, "_CAPACITY_SLACK", 0.1)
+    assert "lowers the highest rate" in engine.advise(requests, settings).reason
+
+
+def test_a_veto_on_the_whole_log_overrules_its_halves(monkeypatch):
+    monkeypatch.setattr(flags, "_veto", lambda before, _: "harms" if len(before.traffic) == 200 else None)
+    advice = engine.advise(varied(200), engine.config(4000, step_time="0.01,1e-4,0"))
+    assert not advice.recommendations
+    assert advice.reason.endswith("but overall it harms")

@@ -199,3 +199,8 @@ def test_restarts_cannot_run_past_the_limit(monkeypatch):
 def test_bad_arrays_are_refused(case):
     with pytest.raises(InputError):
         driver.run(config(100, step_time="1,0,0"), *case)
+
+
+def test_arrivals_need_step_times():
+    with pytest.raises(InputError, match="need a `step_time`"):
+        driver.run(config(100), [1], [1], [0.0])

@@ -1,8 +1,11 @@
 """The list of orbits, and the graphs on them."""
 
+from fractions import Fraction
+
 import networkx as nx
 
 from kvproof import batch
+from kvproof.theory.batching.cohorts import Orbit, orbit_with_pivots
 
 
 def test_the_collapse_graph():
@@ -18,3 +21,11 @@ def test_the_collapse_graph():
 def test_the_lazy_list_is_complete_at_length_18():
     found = batch.cycles(batch.workload("2:18"), 100)
     assert len({orbit.gaps for orbit in found}) == found.count == 14_601
+
+
+def test_equal_weights_have_no_isolated_or_attracting_orbit():
+    weights = [Fraction(1), Fraction(1)]
+    # Two steps swap the masses back, so every full state has period 2.
+    assert orbit_with_pivots(weights, Fraction(24), (0, 0)) is None
+    # All that enters the second stage just fits, so the cut is not strict.
+    assert orbit_with_pivots(weights, Fraction(24), (0, 1)) == Orbit((0, 24), attracting=False)

@@ -5,6 +5,7 @@ import sympy
 
 from kvproof import InputError, batch
 from kvproof.runtime import limits
+from kvproof.theory.batching import crossings
 from kvproof.theory.batching.derivation import a, l0, t, z
 
 
@@ -36,7 +37,7 @@ def test_a_crossing_at_several_angles_is_listed_once():
     assert batch.derive([1, 2, 3, 4, 5], ["1/5"] * 5).crossings == (0,)
 
 
-def test_crossings_at_nearly_the_same_input_are_told_apart():
+def test_the_highest_crossing_of_a_tiny_share_is_at_the_threshold():
     share = sympy.Rational(1, 10**30)
     d = batch.derive([5, 8], [1 - share, share])
     assert len(d.crossings) == 2
@@ -47,3 +48,13 @@ def test_crossings_that_the_limit_on_precision_confuses_are_refused(monkeypatch)
     monkeypatch.setattr(limits, "PRECISION_BITS", 32)
     with pytest.raises(InputError, match="too close to tell apart"):
         _ = batch.derive([3, 4], "1/2,1/2").crossings
+
+
+@pytest.mark.parametrize("lengths", [(3, 6), (9, 10)], ids=str)
+def test_too_few_bits_are_noticed_and_raised(lengths, monkeypatch):
+    expected = batch.derive(lengths, "1/2,1/2").crossings
+    monkeypatch.setattr(crossings, "_FIRST_BITS", 2)
+    assert batch.derive(lengths, "1/2,1/2").crossings == expected
+    for value in expected:
+        mix = batch.workload(*((str(value.evalf(30)), length) for length in lengths))
+        assert min(abs(abs(root) - 1) for root in batch.roots(mix)) < 1e-15

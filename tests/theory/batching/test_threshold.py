@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 
 import pytest
+from flint import arb
 
 from kvproof import InputError, batch
 from kvproof.theory.batching import threshold
@@ -82,3 +83,9 @@ def test_the_verdicts_of_a_bisection_share_one_budget(monkeypatch):
     assert batch.threshold([1, 2]).threshold == 1
     with pytest.raises(InputError, match="limit on work"):
         batch.threshold([10, 11])
+
+
+def test_a_search_that_diverges_certifies_only_the_neighbours(monkeypatch):
+    monkeypatch.setattr(threshold, "_false_position", lambda *_: arb.nan())
+    result = batch.threshold([2, 7])
+    assert (result.threshold, result.certified, result.crossing) == (18, False, None)

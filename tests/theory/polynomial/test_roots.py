@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from flint import arb, ctx, fmpq, fmpz_poly
 
+from kvproof.theory.polynomial import smallest
 from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.count import count_roots, schur_cohn
 from kvproof.theory.polynomial.cover import roots_inside
@@ -15,6 +16,7 @@ from kvproof.theory.polynomial.isolation import all_roots
 from kvproof.theory.polynomial.smallest import Innermost
 
 BIG = 10**40
+UNEVEN = random.Random(1).choices(range(1, 99), k=21)
 # Each factor with its numbers of roots inside and on the circle.
 FACTORS = [
     ([1, 1], 0, 1),
@@ -96,3 +98,39 @@ def test_repeated_roots():
 def test_an_exhausted_budget_gives_no_answer():
     with pytest.raises(TooHard):
         count_roots(positive(3), Budget(1))
+
+
+def spoil_the_search(monkeypatch):
+    monkeypatch.setattr(smallest, "_proposals", lambda *_: np.zeros(0, dtype=complex))
+    monkeypatch.setattr(smallest, "_BISECTIONS", 3)
+
+
+def spoil_the_polish(monkeypatch):
+    monkeypatch.setattr(smallest, "distinct_roots", lambda *_: None)
+
+
+def polish_another_root(monkeypatch):
+    monkeypatch.setattr(
+        smallest,
+        "distinct_roots",
+        lambda *_: [max(all_roots(UNEVEN, 80), key=lambda disc: float(disc.modulus))],
+    )
+
+
+@pytest.mark.parametrize("spoil", [spoil_the_search, spoil_the_polish, polish_another_root])
+def test_a_search_that_fails_falls_back_on_all_roots_or_gives_no_answer(spoil, monkeypatch):
+    expected = min((abs(root) for root, _ in fmpz_poly(UNEVEN).complex_roots()), key=float)
+    spoil(monkeypatch)
+    least = Innermost(UNEVEN, budget()).modulus(80)
+    assert least.overlaps(expected) and least.rad() < 1e-20
+    monkeypatch.setattr(smallest, "_ALL_ROOTS_AT_WORST", 16)
+    with pytest.raises(TooHard):
+        Innermost(UNEVEN, budget()).modulus(80)
+
+
+def test_a_few_dozen_tied_roots_get_all_their_digits():
+    # The roots of 2^40 + 2^39 x + ... + x^40 all have modulus 2.
+    innermost = Innermost([2**power for power in range(40, -1, -1)], budget())
+    least = innermost.modulus(80)
+    assert not innermost.bracketed
+    assert least.contains(2) and least.rad() < 1e-20
