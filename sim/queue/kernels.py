@@ -13,7 +13,7 @@ from kvproof.sim.queue import histogram, mlpt_kernel, ranked_kernel, ranked_refe
 from kvproof.sim.queue.outcomes import Floats
 from kvproof.sim.queue.records import Records
 from kvproof.sim.queue.reference import Job, Time
-from kvproof.sim.queue.rules import cells, ladder
+from kvproof.sim.queue.rules import cells, ladder, resume_costs_after
 
 # What a kernel adds to as jobs leave: the totals by level, each job's fate, and the histogram's counts.
 Outputs = tuple[Records, Records, NDArray[np.int64]]
@@ -112,6 +112,7 @@ class _MlptKernel:
 
 class _RankedKernel:
     def __init__(self, queue: Queue, policy: ByAge, states: Records) -> None:
+        self._queue = queue
         self._cells = cells(queue, policy)
         self._most_preemptions = min(policy.levels or _UNLIMITED_LEVELS, _UNLIMITED_LEVELS) - 1
         self._states = states
@@ -128,4 +129,15 @@ class _RankedKernel:
         reached: int = ranked_kernel.advance(
             gaps, sizes, position, drain, budget, *rules, *memory, *outputs, histogram.FLOOR, histogram.SHIFT
         )
+        if self._states["needs_cost"][0]:
+            self._charge_resume()
         return reached
+
+    def _charge_resume(self) -> None:
+        """Compiled code cannot call the user's memory function, so this step of the kernel is taken here."""
+        cost = resume_costs_after(self._queue, self._heap["work"][:1])[0]
+        self._heap["overhead"][0] += cost
+        state = self._states[0]
+        state["now"] += cost
+        state["last_arrival"] -= cost
+        state["needs_cost"] = 0

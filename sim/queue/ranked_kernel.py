@@ -99,7 +99,7 @@ def advance(
     """Serve jobs from `position` on, and return the position reached, as the MLPT kernel does.
 
     Each turn of the loop uses one unit of `budget`. A job's level is one more than the times that it has
-    been preempted.
+    been preempted. A resume whose cost only the user's function knows ends the call, with `needs_cost` set.
     """
     state = states[0]
     job = heap[0]
@@ -153,9 +153,14 @@ def advance(
                 slot = child
             heap[slot] = heap[in_heap]
             cell = cells[job.cell]
-            cost = cell.cost + cell.slope * (job.work - cell.start)
-            job.overhead += cost
             state.serving = 1
+            cost = cell.cost
+            if job.work > cell.start:
+                cost += cell.slope * (job.work - cell.start)
+            if np.isnan(cost):
+                state.needs_cost = 1
+                break
+            job.overhead += cost
             state.now += cost
             state.last_arrival -= cost
         else:

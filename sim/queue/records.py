@@ -54,8 +54,9 @@ class ServerState(Protocol):
     last_served: int  # the number of the job that ran last, or -1 if it left at the first level
     free: Index  # the first unused slot of the store
 
-    # Only the ranked kernel uses this.
+    # Only the ranked kernel uses these.
     serving: int  # whether a job is in service
+    needs_cost: int  # whether the kernel has stopped for its caller to charge that job's resume
 
 
 class LevelTotal(Protocol):
@@ -83,7 +84,7 @@ class Cell(Protocol):
     end: float
     rank: float
     cost: float  # of resuming at `start`
-    slope: float  # how much that cost rises with each unit of work
+    slope: float  # how much that cost rises with each unit of work, or NaN if it is not linear
 
 
 def dtype_of(record: type) -> np.dtype[np.void]:

@@ -167,3 +167,28 @@ def test_a_rule_of_your_own_is_served_as_the_reference_does(server, jobs, ranks,
     exact = ByAge(policy.levels, ages, tuple(ranks))
     found = replay(queue, policy, arrivals=arrivals, sizes=work)
     assert_serves_as(found, ranked_reference.run(queue, exact, arrivals, work), unit)
+
+
+def curved_memory(age):
+    """A fraction, so that the reference loop stays exact."""
+    age = Fraction(age).limit_denominator(10**8)
+    return age**2 + min(3 * age, 1)
+
+
+@given(SERVERS, JOBS, RANKS, tenths(1, 15), st.sampled_from(["inf", 2, 3]))
+def test_a_rule_of_your_own_pays_a_memory_function_of_your_own(server, jobs, ranks, step, levels):
+    server = {**server, "base_memory": 0, "memory": curved_memory}
+    queue = model("exponential:1", arrival_rate=1, **server)
+    ages = tuple(i * step for i in range(len(ranks)))
+    policy = by_age(lambda age: ranks[int(age / step)], ages, levels)
+    arrivals = list(accumulate(gap for gap, _ in jobs))
+    work = [size for _, size in jobs]
+    exact = ByAge(policy.levels, ages, tuple(ranks))
+    found = replay(queue, policy, arrivals=arrivals, sizes=work)
+    assert_serves_as(found, ranked_reference.run(queue, exact, arrivals, work), 1)
+
+
+def test_a_resume_far_past_the_last_age_costs_what_the_memory_function_says():
+    queue = model("exponential:1", arrival_rate=1, gamma=1, memory=lambda age: age * age)
+    found = replay(queue, by_age(lambda age: age, [1]), arrivals=[0, 10], sizes=[20, 0.5])
+    assert (found.overhead.tolist(), found.response.tolist()) == ([100, 0], [120.5, 0.5])

@@ -143,6 +143,34 @@ def test_the_bound_is_schrages_mean_where_sizes_crowd_near_zero(size, frozen):
     assert best.lower_bound == pytest.approx(expected, rel=1e-4)
 
 
+def test_one_level_is_certified_only_if_its_mean_is():
+    rate = 1 - Fraction(3, 10**8)
+    in_floats = optimize(model(stats.expon(), arrival_rate=rate), 1)
+    assert not in_floats.certified and "only in floats" in in_floats.notes[0]
+    proved = optimize(model("exponential:1", arrival_rate=rate), 1)
+    assert proved.certified and proved.mean_response == pytest.approx(1e8 / 3, rel=1e-12)
+    assert not optimize(model(stats.pareto(1.5), load=0.5), 1).certified
+    assert optimize(model("pareto:1.5,1", load=0.5), 1).certified
+
+
+@pytest.mark.parametrize(
+    ("queue", "levels"),
+    [
+        (model("hyperexponential:1=0.9,10=0.1", load=0.5, gamma=1e-12), "inf"),
+        (model("lognormal:0,1.5", load=0.7, gamma=1e-5, memory=lambda age: age), 20_000),
+    ],
+)
+def test_a_quantum_where_the_search_had_to_stop_says_so(queue, levels):
+    assert "could not judge every quantum" in optimize(queue, levels, certify=False).notes[0]
+
+
+def test_levels_left_out_of_the_search_do_not_move_its_answer():
+    setting = {"size": "lognormal:0,1.5", "load": 0.7, "gamma": 0.002}
+    found = optimize(model(**setting, memory=lambda age: age), 2000, certify=False)
+    linear = optimize(model(**setting), 2000, certify=False)
+    assert found.mean_response == pytest.approx(linear.mean_response, rel=1e-4)
+
+
 def test_no_finite_optimum_is_invented():
     assert optimize(model("pareto:1.05,1", load=0.5, gamma=0.1), 2).lower_bound is None
     with pytest.raises(InputError, match="too slowly"):

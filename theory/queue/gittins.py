@@ -23,8 +23,9 @@ _SHORT_CHORD = 1e-3
 _LEAST_DONE = 1e-13
 _COARSE_POINTS = 2000
 _FINE_POINTS = 4000
-# The share of jobs that are larger than a grid's last age.
-_BEYOND_GRID = 1e-14
+# The share of jobs that are larger than a grid's last age. They differ so that the cut shows as an error.
+_BEYOND_COARSE = 1e-13
+_BEYOND_FINE = 1e-14
 # Relative errors: the least that is reported, and that of rounding before the load magnifies it.
 _LEAST_ERROR = 1e-6
 _ROUNDING = 1e-13
@@ -74,12 +75,12 @@ def ranks(numbers: Server, ages: Array, edges: Array) -> Array:
     return result[position[: len(ages)]]
 
 
-def _on_a_grid(queue: Queue, numbers: Server, points: int) -> tuple[float, float]:
+def _on_a_grid(queue: Queue, numbers: Server, points: int, beyond: float) -> tuple[float, float]:
     """The mean response time, and the share of the work that lies beyond the grid.
 
     A cell is the interval between two neighbouring ages of the grid, and a run is a row of cells.
     """
-    edges = age_grid(queue, numbers, points, _BEYOND_GRID)
+    edges = age_grid(queue, numbers, points, beyond)
     rank = ranks(numbers, (edges[:-1] + edges[1:]) / 2, edges)
     # Runs merge when r passes a peak of the rank. One at age 0 or just past an atom is at its cell's start.
     peaks = np.flatnonzero(np.isin(edges[:-1], np.r_[0, atoms(queue)]))
@@ -132,7 +133,7 @@ def gittins_bound(queue: Queue) -> tuple[float, float]:
     """
     numbers = with_a_mean(queue)
     with np.errstate(all="ignore"):
-        coarse, _ = _on_a_grid(queue, numbers, _COARSE_POINTS)
-        fine, missed = _on_a_grid(queue, numbers, _FINE_POINTS)
+        coarse, _ = _on_a_grid(queue, numbers, _COARSE_POINTS, _BEYOND_COARSE)
+        fine, missed = _on_a_grid(queue, numbers, _FINE_POINTS, _BEYOND_FINE)
     idle_share = 1 - float(numbers.lam * numbers.service_moment(1))
     return fine, 2 * abs(fine - coarse) + fine * (_LEAST_ERROR + (10 * missed + _ROUNDING) / idle_share**2)

@@ -20,13 +20,17 @@ _LEAST_AGE = 1e-300
 # A smaller mean excess counts as none.
 _LEAST_EXCESS = 1e-290
 # The lengths of the chords that are tried for a density, in units of the mean service that a job has left.
-_CHORD_LENGTHS = np.geomspace(1e-30, 1e3, 8000)
+# At most one job in 1e9 outlasts the longest, so no longer chord is noticeably steeper.
+_CHORD_LENGTHS = np.geomspace(1e-30, 1e9, 9500)
 # A chord over a smaller share of the surviving jobs is rounding noise, and the hazard rate stands for it.
 _LEAST_DONE = 1e-5
 # Slopes this close, relatively, count as equal.
 _ATOMS_TIE = 1e-13
 _DENSITY_TIE = 1e-8
-_ZOOMS = 3
+# The grid can miss the top of a peak by one step, so the highest few within this ratio are all refined.
+_PEAKS = 8
+_PROMISING = 0.98
+_ZOOMS = 4
 _ZOOM_POINTS = 41
 
 
@@ -67,24 +71,39 @@ def _with_atoms(queue: Queue, server: Server, work: float, here: Excess) -> Gitt
     return _chord(server, here, ends[best], slopes[best])
 
 
+def _top_of_peak(server: Server, here: Excess, ends: Array, peak: int) -> float:
+    """The end of the steepest chord between the neighbours of this one, by zooming in."""
+    for _ in range(_ZOOMS):
+        ends = np.linspace(ends[max(peak - 1, 0)], ends[min(peak + 1, len(ends) - 1)], _ZOOM_POINTS)
+        peak = int(np.argmax(_slopes(server, here, ends, _LEAST_DONE)))
+    return float(ends[peak])
+
+
+def _steepest_peak(server: Server, here: Excess, ends: Array, slopes: Array) -> GittinsIndex:
+    padded = np.r_[0, slopes, 0]
+    peaks = np.flatnonzero((slopes >= padded[:-2]) & (slopes >= padded[2:]))
+    peaks = peaks[slopes[peaks] >= _PROMISING * slopes.max()]
+    highest = np.sort(peaks[np.argsort(slopes[peaks])[-_PEAKS:]])
+    tops = np.array([_top_of_peak(server, here, ends, int(peak)) for peak in highest])
+    heights = _slopes(server, here, tops, _LEAST_DONE)
+    best = _last_steepest(heights, _DENSITY_TIE)
+    return _chord(server, here, tops[best], heights[best])
+
+
 def _with_density(queue: Queue, server: Server, work: float, here: Excess) -> GittinsIndex:
     """The steepest chord runs to the end, or is the tangent, or is found by zooming in on a grid."""
     mean_left = float(here.mean[0] / here.survival[0])
     ends = work + _CHORD_LENGTHS * mean_left
     slopes = _slopes(server, here, ends, _LEAST_DONE)
-    best = _last_steepest(slopes, _DENSITY_TIE)
+    peak = _steepest_peak(server, here, ends, slopes)
     hazard = _hazard(queue, server, work, float(here.survival[0]))
-    if best == len(ends) - 1 and hazard * mean_left < 1 + _DENSITY_TIE:
+    if max(peak.index, hazard) * mean_left < 1 + _DENSITY_TIE:
         if server.size.largest == math.inf:
             return GittinsIndex(1 / mean_left, math.inf)
         return _chord(server, here, float(server.size.largest), 1 / mean_left)
-    if hazard >= slopes.max() * (1 - _DENSITY_TIE):
+    if hazard >= peak.index * (1 - _DENSITY_TIE):
         return GittinsIndex(float(hazard), 0.0)
-    for _ in range(_ZOOMS):
-        ends = np.linspace(ends[max(best - 1, 0)], ends[min(best + 1, len(ends) - 1)], _ZOOM_POINTS)
-        slopes = _slopes(server, here, ends, _LEAST_DONE)
-        best = int(np.argmax(slopes))
-    return _chord(server, here, ends[best], slopes[best])
+    return peak
 
 
 def index_at(queue: Queue, age: float) -> GittinsIndex:

@@ -43,6 +43,8 @@ _QUANTA_AT_ONCE = 512
 # So many local minima are refined, if they are within this ratio of the least.
 _DIPS = 4
 _PROMISING = 1.02
+# A dip is followed this many points at a time, since marked quanta come in pairs that are nearly equal.
+_STRIDE = 3
 
 _THRESHOLD_POINTS = 200
 _MOST_SWEEPS = 60
@@ -90,8 +92,14 @@ class Search:
     def at_quanta(self, quanta: Array, levels: int | None, cut: int) -> Array:
         """E[T] for each quantum. With many more than `cut` levels, those past it are only estimated."""
         count = levels or math.inf
-        if count <= _SUMMED_CUTS * cut or self._queue.memory is not None:
-            return self.at_thresholds(quanta[:, None] * np.arange(min(count, _SUMMED_CUTS * cut)))
+        ages = quanta[:, None] * np.arange(min(count, _SUMMED_CUTS * cut))
+        if count <= _SUMMED_CUTS * cut:
+            return self.at_thresholds(ages)
+        if self._queue.memory is not None:
+            # No estimate of the later levels is at hand, so they are left out where they matter little.
+            mean = self.at_thresholds(ages)
+            with_half = self.at_thresholds(ages[:, : ages.shape[1] // 2])
+            return _where_usable(np.maximum(with_half / mean, mean / with_half) < _WIDEST_BOUNDS, mean)
         head = slices.slices(self._server, quanta[:, None] * np.arange(cut + 1), closed=False)
         cutoff = Cutoff(self._queue, self._server, quanta[:, None], cut)
         (low, high), _ = cutoff.mean_response(head)
@@ -122,7 +130,9 @@ class Search:
         def objective(quanta: Array) -> Array:
             return self.at_quanta(quanta, levels, _FINE_CUT)
 
-        _, best = min(_zoom(objective, grid, int(dip), _QUANTUM_ZOOMS) for dip in promising)
+        # With more levels summed, a dip may lie elsewhere.
+        bottoms = {_downhill(objective, grid, int(dip)) for dip in promising}
+        _, best = min(_zoom(objective, grid, bottom, _QUANTUM_ZOOMS) for bottom in bottoms)
         return best
 
     def thresholds(self, levels: int, quantum: float) -> Array:
@@ -171,6 +181,16 @@ class Search:
 def _where_usable(usable: NDArray[np.bool_], values: Array) -> Array:
     """The values in a flat array, with infinity for each that is not usable or not positive."""
     return np.where(usable & (values > 0), values, np.inf).ravel()
+
+
+def _downhill(objective: Objective, grid: Array, index: int) -> int:
+    """The index of a point that is no higher than its neighbours, so that they bracket a minimum."""
+    while True:
+        first = max(index - _STRIDE, 0)
+        values = objective(grid[first : index + _STRIDE + 1])
+        if not values.min() < values[index - first] * (1 - _LEAST_ZOOM_GAIN):
+            return index
+        index = first + int(np.argmin(values))
 
 
 def _zoom(objective: Objective, grid: Array, index: int, rounds: int) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """The Gittins policy: its index, its mean where preemption is free, and its ranks for the simulator."""
 
+import math
+
 import numpy as np
 
 from kvproof.model.numbers import Number, nonnegative
@@ -11,6 +13,9 @@ from kvproof.runtime.errors import InputError
 from kvproof.theory.queue.gittins import GittinsIndex, gittins_bound, ranks, with_a_mean
 from kvproof.theory.queue.gittins_index import index_at
 from kvproof.theory.queue.grids import age_grid, atoms
+
+# The true error is taken to be at most this many times the estimate.
+_TRUSTED_ERRORS = 3
 
 
 def gittins_index(queue: Queue, age: Number) -> GittinsIndex:
@@ -35,11 +40,13 @@ def solve_free_gittins(queue: Queue) -> Solution:
     if not baseline.stable:
         return baseline
     mean, error = gittins_bound(queue)
-    if not error < mean / 20:
+    # Gittins is never worse than FCFS, though the grid's error may put it a little above.
+    ceiling = baseline.mean_response or math.inf
+    if not (error < mean / 20 and mean - _TRUSTED_ERRORS * error <= ceiling):
         raise InputError(
             "The load is too near 1, or the tail too heavy, for the grid. Estimate it with `simulate`."
         )
-    return Solution(True, baseline.base_load, baseline.load, mean, error, notes=queue.notes)
+    return Solution(True, baseline.base_load, baseline.load, min(mean, ceiling), error, notes=queue.notes)
 
 
 def gittins_ranks(queue: Queue, policy: Gittins) -> ByAge:

@@ -24,6 +24,10 @@ from kvproof.theory.queue.rule_of_thumb import rule_of_thumb
 from kvproof.theory.queue.search import Search
 from kvproof.theory.queue.tails import tails
 
+# A quantum is checked against these multiples of itself, whose means are found to this tolerance.
+_NEIGHBOURS = (Fraction(2, 3), Fraction(3, 2))
+_NEIGHBOUR_TOLERANCE = 1e-6
+
 
 @dataclass(frozen=True)
 class Optimum(Displayed):
@@ -83,15 +87,26 @@ def optimize(queue: Queue, levels: Number, *, free: bool = False, certify: bool 
     best, notes = _search(queue, count, free, baseline.mean_response is not None)
     # With memoryless sizes, no policy that is blind to them does better, even if preemption is free.
     memoryless = isinstance(queue.size, Exponential) and (queue.slowdown_at is None or queue.beta == 1)
-    certified = count == 1 or (memoryless and best.policy.levels == 1)
+    fcfs_is_optimal = count == 1 or (memoryless and best.policy.levels == 1)
+    certified = fcfs_is_optimal and _is_proved(baseline)
     if certify and not certified and best.mean < math.inf:
-        best, obstacle = _certify(queue, count, free, best)
+        if fcfs_is_optimal:
+            obstacle: str | None = "the mean under FCFS is known only in floats"
+        else:
+            best, obstacle = _certify(queue, count, free, best)
         certified = obstacle is None
         if obstacle:
             notes.append(f"The optimum is not certified: {obstacle}.")
     if best.policy.levels == 1:
-        notes.append("Nothing beats FCFS." if certified else "Nothing was found that beats FCFS.")
+        is_known = certified or fcfs_is_optimal
+        notes.append("Nothing beats FCFS." if is_known else "Nothing was found that beats FCFS.")
     return _optimum(queue, count, best, baseline, certified, notes)
+
+
+def _is_proved(solution: Solution) -> bool:
+    """Whether the mean is proved to be infinite, or to be within the tolerance of a certificate."""
+    tolerated = certificate.TOLERANCE * (solution.mean_response or 0)
+    return solution.certified and (solution.error_bound or 0) <= tolerated
 
 
 def _optimum(
@@ -128,9 +143,9 @@ def _finite(mean: float) -> float | None:
     return None if mean == math.inf else mean
 
 
-def _candidate(queue: Queue, policy: Mlpt) -> _Candidate:
+def _candidate(queue: Queue, policy: Mlpt, tolerance: float | None = None) -> _Candidate:
     try:
-        bounds = solve_roughly(queue, policy, 1e-12 if policy.levels else 1e-10).bounds
+        bounds = solve_roughly(queue, policy, tolerance or (1e-12 if policy.levels else 1e-10)).bounds
     except InputError:
         bounds = None
     return _Candidate(policy, math.inf if bounds is None else math.nextafter(float(bounds[1]), math.inf))
@@ -186,7 +201,23 @@ def _search(
         return best, [
             "Preemption is free, so a smaller quantum than the search reaches may do slightly better."
         ]
-    return best, []
+    return best, _doubts(queue, best)
+
+
+def _doubts(queue: Queue, best: _Candidate) -> list[str]:
+    """A note, if the quantum is no minimum. The search has a range, and only estimates very many levels."""
+    quantum = best.policy.quantum
+    if quantum is None:
+        return []
+    for factor in _NEIGHBOURS:
+        with np.errstate(all="ignore"):
+            neighbour = _candidate(queue, Mlpt(best.policy.levels, factor * quantum), _NEIGHBOUR_TOLERANCE)
+        if neighbour.mean < best.mean * (1 - _NEIGHBOUR_TOLERANCE):
+            return [
+                f"The search could not judge every quantum here: {float(factor * quantum):.4g} does better, "
+                f"by {100 * (1 - neighbour.mean / best.mean):.2g}%."
+            ]
+    return []
 
 
 def _promising(search: Search, count: int | None, free: bool) -> list[Mlpt]:

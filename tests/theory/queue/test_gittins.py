@@ -2,7 +2,9 @@
 
 import math
 
+import numpy as np
 import pytest
+from scipy import stats
 
 from kvproof import InputError
 from kvproof.queue import gittins, gittins_index, model, simulate, solve
@@ -43,3 +45,19 @@ def test_gittins_never_preempts_exponential_sizes():
     assert simulate(queue, gittins(), jobs=20_000).replication_means == pytest.approx(
         simulate(queue, jobs=20_000).replication_means
     )
+
+
+def test_gittins_is_never_worse_than_fcfs():
+    queue = model("uniform:4.0516,25.8199", load=0.550561, slowdown_at="0.814095x", beta=0.458471)
+    found = solve(queue, gittins())
+    assert 0 <= solve(queue).mean_response - found.mean_response <= found.error_bound
+
+
+@pytest.mark.parametrize("place", np.linspace(1, 1.01, 5))
+def test_the_steeper_of_two_narrow_peaks(place):
+    """Chords to the first two bumps differ in slope by 0.1%, less than a step of the grid can lose."""
+    edges = place * np.array([1, 1.000001, 2.253, 2.253001, 100, 101])
+    sizes = stats.rv_histogram(([0.4, 0, 0.3, 0, 0.3], edges), density=False)()
+    first = 0.4 / place
+    found = gittins_index(model(sizes, load=0.5), 0)
+    assert (found.index, found.quantum) == pytest.approx((first, place), rel=1e-5)
