@@ -112,3 +112,10 @@ def test_a_radius_is_shown_to_the_digits_that_are_known():
     assert text._radius(result) == "0.99848277261611283912"
     bracketed = replace(result, digits=None, margin=None, spectral_radius=0.999, error_bound=1e-3)
     assert text._radius(bracketed) == "0.999 +- 1e-03"
+
+
+def test_bounds_that_are_wide_beside_the_margin_give_no_margin(monkeypatch):
+    monkeypatch.setattr(spectrum, "radius_bounds", lambda *_: (Fraction(998, 1000), Fraction(999, 1000)))
+    result = batch.stability(with_common_input(18, 2, 7))
+    assert (result.spectral_radius, result.margin, result.time_scale) == (0.9985, None, None)
+    assert "known to 5e-04 only" in result.notes[0]

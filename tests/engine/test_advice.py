@@ -250,3 +250,9 @@ def test_a_veto_on_the_whole_log_overrules_its_halves(monkeypatch):
     advice = engine.advise(varied(200), engine.config(4000, step_time="0.01,1e-4,0"))
     assert not advice.recommendations
     assert advice.reason.endswith("but overall it harms")
+
+
+def test_levels_pay_without_step_times_if_they_pay_at_the_dearest_prefill():
+    # With one request in a step, a token of prefill costs at most a hundredth of a token of output.
+    advice = engine.advise(log(10, ([10] * 19 + [300]) * 20), engine.config(10**5, max_num_seqs=1))
+    assert (advice.multilevel.pays, advice.multilevel.gamma) == (True, 0.01)

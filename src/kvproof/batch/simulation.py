@@ -107,7 +107,7 @@ def simulate(
             notes.append(
                 f"No state recurred in {done:,} exact steps, which reach the limit. The rest ran in floats."
             )
-    elif exact or integer:
+    else:
         notes.append("No state recurred. The run may need more `steps`, or may only approach its limit.")
     if not (exact or integer) and workload.largest > _LARGEST_IN_FLOATS:
         notes.append("Beside inputs this long, floats lose digits of what is evicted. `exact` keeps them.")
