@@ -1,5 +1,7 @@
 import pytest
 
+from kvproof.render import terminal
+
 RUN = "simulate --class 2:3 --memory 24 --steps 10"
 
 
@@ -73,3 +75,11 @@ def test_cycles_of_a_long_class_are_counted_whole_and_listed_lazily(cli):
     assert [item["gaps"] for item in answer["cycles"]] == [[64], [1, 63], [2, 62]]
     longest = cli("batch cycles --class 2:32768 --memory 1e6 --json").json
     assert longest["count"].bit_length() == 32768 - 15 + 1
+
+
+def test_a_long_table_is_aligned_without_the_slow_layout(cli, monkeypatch):
+    line = "batch cycles --class 2:6 --memory 100"
+    fitted = cli(line)
+    monkeypatch.setattr(terminal, "_MOST_FITTED_ROWS", 12)
+    monkeypatch.delattr(terminal, "_columns")
+    assert cli(line) == fitted

@@ -16,6 +16,9 @@ from kvproof.runtime.words import printable
 _WIDTH_IN_A_FILE = 110
 # The values under successive headings line up, since their names all get this many characters.
 _INDENTED_NAME_WIDTH = 10
+# rich takes about a millisecond to fit a row to the width, so a longer table is only aligned.
+_MOST_FITTED_ROWS = 2000
+_COLUMN_GAP = "   "
 
 
 def drawn(blocks: Iterable[Block]) -> str:
@@ -24,7 +27,10 @@ def drawn(blocks: Iterable[Block]) -> str:
     console = Console(markup=False, highlight=False, emoji=False, width=width)
     with console.capture() as capture:
         for block in blocks:
-            console.print(_renderable(block, console.width))
+            if isinstance(block, Columns) and len(block.rows) > _MOST_FITTED_ROWS:
+                console.out(_aligned(block))
+            else:
+                console.print(_renderable(block, console.width))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
@@ -67,6 +73,20 @@ def _facts(block: Facts, width: int) -> RenderableType:
             cells.append(_text(fact.aside or ""))
         table.add_row(*cells)
     return Padding(table, (0, 0, 1, 2), expand=False) if block.indented else table
+
+
+def _aligned(block: Columns) -> str:
+    """The table with each row on one line, however wide that is."""
+    rows = [[_text(cell).plain for cell in row] for row in (block.header, *block.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = zip(row, widths, block.numeric, strict=True)
+        padded = (cell.rjust(width) if numeric else cell.ljust(width) for cell, width, numeric in cells)
+        lines.append(_COLUMN_GAP.join(padded))
+    header, *body = lines
+    rule = "─" if (sys.stdout.encoding or "utf-8").lower().startswith("utf") else "-"
+    return "\n".join([header, rule * len(header), *body])
 
 
 def _columns(block: Columns) -> Table:
