@@ -1,4 +1,6 @@
-"""Measures how often the 95% intervals hold the true mean, and how many jobs control variates save."""
+"""Measures how often the 95% intervals hold the true value, and how many jobs control variates save."""
+
+import sys
 
 import numpy as np
 
@@ -27,7 +29,37 @@ def measured(system, **options):
     return covered, np.sqrt(np.mean(errors**2)) / truth, widths.mean() / truth, jobs
 
 
-if __name__ == "__main__":
+SHARES = (0.5, 0.9, 0.99, 0.9999)
+SLOWED = queue.model("lognormal:5,0.9", arrival_rate=0.0036, slowdown_at="6x", beta=0.39, gamma=0.1)
+# The lengths lie on both sides of those at which intervals begin to be given.
+SHORT_RUNS = {
+    "M/M/1, load 0.9": (queue.model("exponential:1", load=0.9), queue.fcfs(), (2e3, 5e3, 1e5)),
+    "M/M/1, load 0.5": (queue.model("exponential:1", load=0.5), queue.fcfs(), (200, 5e3, 5e5)),
+    "Slowed log-normal, MLPT": (SLOWED, queue.mlpt(800, 5), (3e3, 1e4, 3e5)),
+    "`lognormal:0,1.5`, load 0.7": (queue.model("lognormal:0,1.5", load=0.7), queue.fcfs(), (1e4, 2e5)),
+    "`pareto:3.5,1`, load 0.5": (queue.model("pareto:3.5,1", load=0.5), queue.fcfs(), (2e3, 1e5)),
+}
+
+
+def cover(intervals, truth):
+    given = [ends for ends in intervals if ends]
+    return f"{sum(low <= truth <= high for low, high in given)} of {len(given)}" if given else "withheld"
+
+
+def print_short_runs():
+    print("| Queue | Jobs | Mean | " + " | ".join(f"Quantile {share}" for share in SHARES) + " |")
+    print("|---" * (3 + len(SHARES)) + "|")
+    for name, (model, policy, lengths) in SHORT_RUNS.items():
+        truth = queue.solve(model, policy, quantiles=SHARES)
+        for jobs in lengths:
+            runs = [queue.simulate(model, policy, jobs=jobs, quantiles=SHARES, seed=n) for n in range(RUNS)]
+            cells = [cover([run.interval for run in runs], truth.mean_response)]
+            for share, value in truth.quantiles.items():
+                cells.append(cover([run.quantile_intervals[share] for run in runs], value))
+            print(f"| {name} | {jobs:,.0f} | " + " | ".join(cells) + " |", flush=True)
+
+
+def print_controls_and_precision():
     print(f"| Controls | Cover, of {RUNS} | True error, rms | Mean half-width |\n|---|---|---|---|")
     plain, controlled = (measured(PAPER, jobs=100_000, replications=40, controls=on) for on in (False, True))
     for name, (covered, error, width, _) in (("without", plain), ("with", controlled)):
@@ -45,3 +77,10 @@ if __name__ == "__main__":
                 f"| {load} | {precision} | {'with' if on else 'without'} | {covered} | {jobs / 1e6:.1f} |",
                 flush=True,
             )
+
+
+if __name__ == "__main__":
+    print_short_runs()
+    if "--short" not in sys.argv:
+        print()
+        print_controls_and_precision()

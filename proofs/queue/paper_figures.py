@@ -3,6 +3,7 @@
 Here `memory` is the slowdown age lC, in mean sizes. Lines come from the formulas, and points from simulation.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -47,8 +48,8 @@ def _plot_simulated(
         mean = estimate.mean_response
         if mean is None:
             without_mean.append(x)
-        elif estimate.interval:
-            points.append((x, mean, estimate.interval[1] - mean))
+        else:
+            points.append((x, mean, estimate.interval[1] - mean if estimate.interval else math.nan))
     if points:
         places, means, half_widths = zip(*points, strict=True)
         axes.errorbar(

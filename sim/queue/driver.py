@@ -27,7 +27,7 @@ class Driver:
     """One server. Jobs with numbers in `measured` are added to `totals`, by their last level.
 
     If `fates` is not 0, it is the number of jobs that will come, and the fate of each is kept. The
-    measured response times are added to the histogram `counts`, if there is one.
+    measured response times are added to the `tally`, if there is one.
     """
 
     def __init__(
@@ -36,13 +36,13 @@ class Driver:
         policy: Policy,
         measured: range,
         fates: int = 0,
-        counts: histogram.Counts | None = None,
+        tally: histogram.Tally | None = None,
     ) -> None:
         states = np.zeros(1, records.STATE)
         self._kernel = kernel_for(queue, policy, states)
         self.totals = np.zeros(columns(policy), records.TOTAL)
         self.fates = np.zeros(fates, records.FATE)
-        self.histogram = histogram.empty(False) if counts is None else counts
+        self._tally = tally or histogram.Tally(False)
         slowdown = slowdown_age(queue)
         self.state = states[0]
         self.state["slowdown_age"] = math.inf if slowdown is None else float(slowdown)
@@ -61,7 +61,7 @@ class Driver:
         `tick` is told how many more of them have been taken in.
         """
         self._kernel.prepare(sizes, self.backlog)
-        outputs = (self.totals, self.fates, self.histogram)
+        outputs = (self.totals, self.fates, self._tally.jobs, self._tally.peaks)
         position = 0
         while position < len(sizes) or (drain and self.backlog):
             reached = self._kernel.advance(gaps, sizes, position, drain, _SLICES_PER_CALL, outputs)

@@ -67,6 +67,29 @@ def emptied(counts: Counts, total: int, ceiling: float) -> Sparse:
     return result
 
 
+class Tally:
+    """Two histograms: of the jobs' response times, and of the peaks, which are each busy period's longest."""
+
+    def __init__(self, wanted: bool) -> None:
+        self.jobs = empty(wanted)
+        self.peaks = empty(wanted)
+
+    def emptied(self, total: int, ceiling: float) -> tuple[Sparse, Sparse]:
+        """Both histograms, as `emptied` gives them. Peaks of time 0 are left out."""
+        jobs = emptied(self.jobs, total, ceiling)
+        used = jobs[0]
+        with_peaks = used[(self.peaks[used] != 0) & (used > 0)]
+        peaks = with_peaks, self.peaks[with_peaks]
+        self.peaks[used] = 0
+        return jobs, peaks
+
+
+def at_least(histogram: Sparse, time: float) -> int:
+    """The count in the bucket of this time and in all later ones."""
+    used, counts = histogram
+    return int(counts[used >= _buckets(np.array([time]))[0]].sum())
+
+
 def merged(parts: Sequence[Sparse]) -> Sparse:
     filled = [(used, counts) for used, counts in parts if len(used)]
     if not filled:

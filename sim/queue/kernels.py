@@ -15,8 +15,8 @@ from kvproof.sim.queue.records import Records
 from kvproof.sim.queue.reference import Job, Time
 from kvproof.sim.queue.rules import cells, ladder, resume_costs_after
 
-# What a kernel adds to as jobs leave: the totals by level, each job's fate, and the histogram's counts.
-Outputs = tuple[Records, Records, NDArray[np.int64]]
+# What a kernel adds to as jobs leave: the totals by level, each job's fate, and a tally's two counts.
+Outputs = tuple[Records, Records, NDArray[np.int64], NDArray[np.int64]]
 
 _NEEDS_RANKS = "The simulator knows no formulas: give it this policy as a table of ranks."
 _SPARE_SLOTS = 2

@@ -37,6 +37,29 @@ def lanes_each(jobs: int, backend: ArrayLibrary) -> int:
     return min(max(jobs // _JOBS_PER_LANE, 1), backend.lanes)
 
 
+class _Peaks:
+    """The longest response time in each lane's latest busy period. It is 0 until a job has left."""
+
+    def __init__(self, lanes: int) -> None:
+        self.lane = np.arange(lanes)
+        self.latest = np.zeros(lanes)
+        self._busy_period = np.zeros(lanes, np.int64)
+
+    def ended_by(self, finished: Finished) -> tuple[NDArray[np.int64], Floats]:
+        """The lane and the peak of each busy period that these jobs show to be over."""
+        lane = np.r_[self.lane, finished.lane]
+        period = np.r_[self._busy_period, finished.busy_period]
+        response = np.r_[self.latest, finished.response]
+        order = np.lexsort((response, period, lane))
+        last_of_lane = np.diff(lane[order], append=-1) != 0
+        last_of_period = np.diff(period[order], append=-1) != 0
+        self._busy_period = period[order[last_of_lane]]
+        self.latest = response[order[last_of_lane]]
+        over = order[last_of_period & ~last_of_lane]
+        over = over[response[over] > 0]
+        return lane[over], response[over]
+
+
 class _Tally:
     """Sums over the jobs that have left, with a row for each replication and a column for each level."""
 
@@ -48,7 +71,8 @@ class _Tally:
         self.response = np.zeros((replications, levels))
         self.service = np.zeros((replications, levels))
         self.overhead = np.zeros((replications, levels))
-        self.histograms = [histogram.empty(quantiles) for _ in range(replications)]
+        self.histograms = [histogram.Tally(quantiles) for _ in range(replications)]
+        self._peaks = _Peaks(replications * lanes_each)
 
     def add(self, finished: Finished) -> None:
         replication = finished.lane // self._lanes_each
@@ -62,7 +86,21 @@ class _Tally:
             total += np.bincount(cell, weights, total.size).reshape(total.shape)
         if self._quantiles:
             for index, counts in enumerate(self.histograms):
-                histogram.add(counts, finished.response[replication == index])
+                histogram.add(counts.jobs, finished.response[replication == index])
+            self._add_peaks(*self._peaks.ended_by(finished))
+
+    def _add_peaks(self, lane: NDArray[np.int64], peaks: Floats) -> None:
+        for index, counts in enumerate(self.histograms):
+            histogram.add(counts.peaks, peaks[lane // self._lanes_each == index])
+
+    def final_histograms(self) -> list[tuple[histogram.Sparse, histogram.Sparse]]:
+        """Those of the jobs and of the peaks for each replication, once all lanes have closed."""
+        if self._quantiles:
+            self._add_peaks(self._peaks.lane, self._peaks.latest)
+        return [
+            counts.emptied(int(by_level.sum()), ceiling=responses.sum())
+            for counts, by_level, responses in zip(self.histograms, self.jobs, self.response, strict=True)
+        ]
 
 
 def _next_block(draws: Sequence[Callable[[int], tuple[Floats, Floats]]], each: int) -> tuple[Floats, Floats]:
@@ -105,10 +143,7 @@ def run_group(
         sums: Floats = backend.to_host(by_lane).reshape(-1, each).sum(axis=1)
         return sums
 
-    histograms = [
-        histogram.emptied(counts, int(by_level.sum()), ceiling=responses.sum())
-        for counts, by_level, responses in zip(tally.histograms, tally.jobs, tally.response, strict=True)
-    ]
+    histograms, peaks = zip(*tally.final_histograms(), strict=True)
     return Replications(
         jobs=tally.jobs,
         response=tally.response,
@@ -119,6 +154,7 @@ def run_group(
         quantiles=np.array([histogram.quantiles(counts, shares) for counts in histograms]),
         companions=np.zeros((len(group), 0)),
         pooled=histogram.merged(histograms),
+        peaks=histogram.merged(peaks),
     )
 
 

@@ -36,11 +36,12 @@ _RUN = {"level": int, "head": int, "tail": int}
 
 @dataclass(frozen=True)
 class Finished:
-    """Jobs that have left, on the host. `number` counts within the `lane`, and `level` from 0."""
+    """Jobs that have left, on the host. `number` and `busy_period` count within the `lane`."""
 
     lane: Counts
     number: Counts
-    level: Counts
+    busy_period: Counts
+    level: Counts  # counted from 0
     response: Floats
     service: Floats
     overhead: Floats
@@ -66,6 +67,7 @@ class _Served(NamedTuple):
 
     departs: Array
     number: Array
+    busy_period: Array
     level: Array
     response: Array
     service: Array
@@ -255,6 +257,7 @@ class Lanes:
         return _Served(
             departs=job.busy & ends,
             number=job.number,
+            busy_period=self.busy_periods,
             level=job.level,
             response=self._now - job.arrived,
             service=job.service + time,

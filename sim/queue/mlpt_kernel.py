@@ -65,6 +65,17 @@ def _bucket(response: float, floor: int, shift: int, buckets: int) -> int:
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
+def _count(histogram: NDArray[np.int64], peaks: NDArray[np.int64], bucket: int, peak: int) -> int:
+    """Count a job, and return the peak of its busy period, which moves up to this bucket if it was lower."""
+    histogram[bucket] += 1
+    if bucket <= peak:
+        return peak
+    peaks[peak] -= peak > 0
+    peaks[bucket] += 1
+    return bucket
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
 def _set_run(run: LevelRun, level: Index, head: Index, tail: Index) -> None:
     run.level = level
     run.head = head
@@ -102,6 +113,7 @@ def advance(
     totals: Table[LevelTotal],
     fates: Table[JobFate],
     histogram: NDArray[np.int64],
+    peaks: NDArray[np.int64],
     floor: int,
     shift: int,
 ) -> int:
@@ -110,7 +122,7 @@ def advance(
     It returns when the input is used up (with `drain`: when the server is empty as well), or after
     `budget` resumed slices. `work` and `cost` are those of a `Ladder`. The store must have room for the
     rest of the input. If there are `fates`, each job's is filled in, and if there is a `histogram`, each
-    measured job is counted in it.
+    measured job is counted in it, and the longest response time of each busy period in `peaks`.
     """
     # The loop works on local copies of the state, which the compiler can keep in registers.
     state = states[0]
@@ -126,6 +138,7 @@ def advance(
     span = state.span
     seen = state.seen
     busy_periods = state.busy_periods
+    peak = state.peak
     runs = state.runs
     last_served = state.last_served
     free = state.free
@@ -152,6 +165,7 @@ def advance(
             if measured:
                 span += gap
                 busy_periods += ahead > 0
+                peak *= ahead <= 0
             if size <= largest_short:
                 time = _duration(0.0, size, slowdown_age, stretch)
                 last_served = -1
@@ -160,7 +174,7 @@ def advance(
                     short_response += wait + time
                     short_service += time
                     if buckets:
-                        histogram[_bucket(wait + time, floor, shift, buckets)] += 1
+                        peak = _count(histogram, peaks, _bucket(wait + time, floor, shift, buckets), peak)
                 if recording:
                     _set_fate(fates[seen], wait + time, time, 0.0, 1)
             else:
@@ -215,7 +229,7 @@ def advance(
                 _add_to_total(totals[min(level, last_total)], job, response)
                 state.done += 1
                 if buckets:
-                    histogram[_bucket(response, floor, shift, buckets)] += 1
+                    peak = _count(histogram, peaks, _bucket(response, floor, shift, buckets), peak)
             if recording:
                 _set_fate(fates[job.number], response, job.service, job.overhead, level + _ONE)
             job.next = free
@@ -242,6 +256,7 @@ def advance(
     state.span = span
     state.seen = seen
     state.busy_periods = busy_periods
+    state.peak = peak
     state.runs = runs
     state.last_served = last_served
     state.free = free

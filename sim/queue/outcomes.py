@@ -41,7 +41,7 @@ class Replications:
     `span` is the time over which the measured jobs arrived, and `busy_periods` counts those that found the
     server idle. `quantiles` has a column for each share that was asked for. `companions`, if asked for, has
     the sum of the jobs' squared sizes and of their response times under FCFS. `pooled` counts the response
-    times of all rows.
+    times of all rows, and `peaks` the longest one in each busy period.
     """
 
     jobs: Floats
@@ -53,6 +53,7 @@ class Replications:
     quantiles: Floats
     companions: Floats
     pooled: histogram.Sparse
+    peaks: histogram.Sparse
 
     @property
     def abandoned(self) -> bool:
@@ -94,6 +95,7 @@ def joined(parts: Sequence[Replications]) -> Replications:
         quantiles=np.concatenate([part.quantiles for part in parts]),
         companions=np.concatenate([part.companions for part in parts]),
         pooled=histogram.merged([part.pooled for part in parts]),
+        peaks=histogram.merged([part.peaks for part in parts]),
     )
 
 
@@ -101,4 +103,5 @@ def abandoned() -> Replications:
     """The result of a run that was given up, which has no rows."""
     table = np.zeros((0, 0))
     column = np.zeros(0)
-    return Replications(table, table, table, table, column, column, table, table, histogram.merged([]))
+    nothing = histogram.merged([])
+    return Replications(table, table, table, table, column, column, table, table, nothing, nothing)

@@ -64,6 +64,17 @@ def _bucket(response: float, floor: int, shift: int, buckets: int) -> int:
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
+def _count(histogram: NDArray[np.int64], peaks: NDArray[np.int64], bucket: int, peak: int) -> int:
+    """Count a job, and return the peak of its busy period, which moves up to this bucket if it was lower."""
+    histogram[bucket] += 1
+    if bucket <= peak:
+        return peak
+    peaks[peak] -= peak > 0
+    peaks[bucket] += 1
+    return bucket
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
 def _add_to_total(total: LevelTotal, job: RankedJob, response: float) -> None:
     total.jobs += 1
     total.response += response
@@ -93,6 +104,7 @@ def advance(
     totals: Table[LevelTotal],
     fates: Table[JobFate],
     histogram: NDArray[np.int64],
+    peaks: NDArray[np.int64],
     floor: int,
     shift: int,
 ) -> int:
@@ -130,6 +142,7 @@ def advance(
             if state.first_measured <= state.seen < state.end_measured:
                 state.span += gap
                 state.busy_periods += ahead > 0
+                state.peak *= ahead <= 0
             if in_heap == 0:
                 state.now = 0.0
             _start(job, state.now - wait, sizes[position], state.seen)
@@ -193,7 +206,8 @@ def advance(
                 _add_to_total(totals[min(job.preemptions, len(totals) - 1)], job, response)
                 state.done += 1
                 if len(histogram):
-                    histogram[_bucket(response, floor, shift, len(histogram))] += 1
+                    bucket = _bucket(response, floor, shift, len(histogram))
+                    state.peak = _count(histogram, peaks, bucket, state.peak)
             if len(fates):
                 _set_fate(fates[job.number], job, response)
     return position

@@ -48,6 +48,7 @@ class ServerState(Protocol):
     stored: int  # those of them that have not left
     done: int  # the measured jobs that have left
     busy_periods: int  # the measured jobs that found the server idle
+    peak: int  # the histogram's bucket for the longest response time in this busy period so far, or 0
 
     # Only the MLPT kernel uses these.
     runs: int  # the height of the stack of runs

@@ -24,7 +24,7 @@ _LARGEST_BLOCK = 2**15
 _LEAST_COOL_DOWN = 2**22
 # A group is the replications that a worker runs in one call.
 _MOST_GROUPS = 256
-# On the lanes, every replication of a group holds a whole histogram at once.
+# On the lanes, every replication of a group holds its two whole histograms at once.
 _MOST_HISTOGRAMS = 32
 
 
@@ -41,14 +41,14 @@ class _Plan:
 
 
 def _replication(
-    plan: _Plan, streams: Streams, replication: int, counts: histogram.Counts, tick: Tick
+    plan: _Plan, streams: Streams, replication: int, tally: histogram.Tally, tick: Tick
 ) -> Replications:
-    """One replication, which borrows the empty histogram `counts` and leaves it empty."""
+    """One replication, which borrows the empty `tally` and leaves it empty."""
     from kvproof.sim.queue.driver import Driver
 
     measured = plan.measured
     draw = streams.stream(replication)
-    driver = Driver(plan.queue, plan.policy, measured, counts=counts)
+    driver = Driver(plan.queue, plan.policy, measured, tally=tally)
     companion = Driver(plan.queue, fcfs(), measured) if plan.companions else None
     squared_sizes = 0.0
     # Arrivals go on until the measured jobs have left: later jobs overtake them.
@@ -75,7 +75,7 @@ def _replication(
             squared_sizes += float(np.square(measured_sizes).sum())
         seen += block
     totals = driver.totals[None]
-    pooled = histogram.emptied(counts, len(measured), ceiling=totals["response"].sum())
+    pooled, peaks = tally.emptied(len(measured), ceiling=totals["response"].sum())
     return Replications(
         jobs=totals["jobs"],
         response=totals["response"],
@@ -86,13 +86,14 @@ def _replication(
         quantiles=histogram.quantiles(pooled, plan.shares)[None],
         companions=np.array([[squared_sizes, companion.totals["response"][0]] if companion else []]),
         pooled=pooled,
+        peaks=peaks,
     )
 
 
 def _in_turn(plan: _Plan, group: range, tick: Tick) -> Replications:
     streams = Streams(plan.queue, plan.seed)
-    counts = histogram.empty(bool(plan.shares))
-    return joined([_replication(plan, streams, replication, counts, tick) for replication in group])
+    tally = histogram.Tally(bool(plan.shares))
+    return joined([_replication(plan, streams, replication, tally, tick) for replication in group])
 
 
 def _side_by_side(plan: _Plan, backend: str, group: range, tick: Tick) -> Replications:

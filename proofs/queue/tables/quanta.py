@@ -21,7 +21,7 @@ from kvproof.proofs.queue.tables.row_checks import (
     basis_of,
     no_quantum_is_better,
 )
-from kvproof.queue.cautions import has_interval
+from kvproof.queue.coverage import has_interval
 from kvproof.queue.formulas import solve
 from kvproof.queue.optimum import optimize
 from kvproof.queue.solution import Solution

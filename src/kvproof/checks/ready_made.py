@@ -18,7 +18,7 @@ from kvproof.model.numbers import Number, rational, whole
 from kvproof.model.policy import Policy, fcfs
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.support.means import means
-from kvproof.queue.cautions import has_interval
+from kvproof.queue.coverage import has_interval
 from kvproof.queue.formulas import solve
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError, quoted

@@ -3,11 +3,9 @@
 from kvproof.evidence.statistics import Interval
 from kvproof.model.policy import Gittins, Mlpt, Policy
 from kvproof.model.queue import Queue
+from kvproof.queue.coverage import WARM, has_interval, kurtosis
 from kvproof.queue.withholding import known_load, settling_jobs
 from kvproof.sim.queue.outcomes import Replications
-from kvproof.theory.numbers.systems import Floats
-from kvproof.theory.queue.service import most_precise, server
-from kvproof.theory.queue.tails import tails
 
 _SHORT = "The run is short for this load: the mean may be low and the interval too narrow. Raise `jobs`."
 _HEAVY = "The sizes have an infinite fourth moment, so the interval is likely too narrow."
@@ -15,11 +13,6 @@ _RARE = "The mean depends on sizes too rare for a run this short, so it may be f
 _COLD = "The empty start may lower the mean by much of the interval's width. Raise `warmup` or `jobs`."
 # After any of these, the interval can neither support nor refute a claim.
 UNRELIABLE = (_SHORT, _COLD, _HEAVY, _RARE)
-
-
-def has_interval(queue: Queue) -> bool:
-    """Whether the mean of a run has a finite variance."""
-    return bool(tails(queue.size, Floats()).order > 4)
 
 
 def cautions(
@@ -37,11 +30,11 @@ def cautions(
         # What is left of the empty start lowers every replication alike, so more of them do not help.
         settling = settling_jobs(queue, known_load(queue, policy), by_variance=policy.levels is not None)
         relative_bias = settling / runs.jobs[0].sum()
-        if warmup < 20 * settling and relative_bias > estimate.half_width / estimate.mean / 4:
+        if warmup < WARM * settling and relative_bias > estimate.half_width / estimate.mean / 4:
             notes.append(_COLD)
     if not has_interval(queue):
         notes.append(_HEAVY)
-    elif not _kurtosis(queue) < runs.jobs.sum() / 400:
+    elif not kurtosis(queue) < runs.jobs.sum() / 400:
         notes.append(_RARE)
     if not isinstance(policy, Mlpt) and queue.gamma:
         notes.append(
@@ -51,10 +44,3 @@ def cautions(
         if isinstance(policy, Gittins) and policy.levels is None:
             notes.append("Uncapped, its costs depend on `grid`: a finer one preempts more often.")
     return tuple(notes)
-
-
-def _kurtosis(queue: Queue) -> float:
-    """E[S^4] / E[S^2]^2. Divided by the jobs, it is the relative variance of their estimate of E[S^2]."""
-    with most_precise(queue) as arithmetic:
-        numbers = server(queue, arithmetic)
-        return float(numbers.service_moment(4) / numbers.service_moment(2) ** 2)

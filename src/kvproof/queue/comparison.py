@@ -58,7 +58,7 @@ def _contender(name: str, found: Estimate, fcfs: Estimate, formula: float | None
         mean_response=found.mean_response,
         interval=found.interval,
         gain=gain.mean if gain else None,
-        gain_interval=gain.ends if gain else None,
+        gain_interval=gain.ends if gain and found.interval and fcfs.interval else None,
         formula=formula,
     )
 

@@ -8,21 +8,22 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kvproof.evidence.statistics import Interval, mean_interval, ratio_interval
+from kvproof.evidence.statistics import Interval, ratio_interval
 from kvproof.model.numbers import Number, switch, whole
 from kvproof.model.policy import Policy, quantum_of
 from kvproof.model.queue import Queue, admissible, checked, shares_of_jobs
 from kvproof.queue.cautions import cautions
 from kvproof.queue.construction import resolved
 from kvproof.queue.controls import Controls
+from kvproof.queue.coverage import Coverage
 from kvproof.queue.formulas import for_simulator, slices_per_job
 from kvproof.queue.log_replay import check_slices
 from kvproof.queue.plan import Plan, carried_out, planned
+from kvproof.queue.quantile_estimates import estimated_quantile
 from kvproof.queue.solution import INFINITE_MEAN
 from kvproof.queue.withholding import Withholding, far_too_short, missed_sizes, why_no_mean
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
-from kvproof.sim.queue import histogram
 from kvproof.sim.queue.outcomes import Jobs, Replications, abandoned
 from kvproof.sim.queue.replicate import replicate
 
@@ -45,9 +46,10 @@ class LevelEstimate:
 class Estimate(Displayed):
     """The answer of `simulate`, with 95% intervals across the replications.
 
-    `mean_response` is None if the queue has no finite mean or the run is far too short, and `notes` says
-    why. `load` is the measured one. Equal seeds give equal arrivals and sizes under every policy, so
-    `replication_means` can be compared in pairs. They are never adjusted by the `controls`.
+    `mean_response` is None if the queue has no finite mean or the run is far too short, and an interval is
+    None if the run is too short for it to be trusted. `notes` then says why. `load` is the measured one.
+    Equal seeds give equal arrivals and sizes under every policy, so `replication_means` can be compared in
+    pairs. They are never adjusted by the `controls`.
     """
 
     diverging: bool
@@ -145,20 +147,24 @@ def simulate(
         quantile_intervals=dict.fromkeys(shares),
     )
     diverging, reason = _withholding(queue, policy, plan, runs)
+    coverage = Coverage(plain, policy, runs, result.warmup)
     if not diverging and reason in (None, INFINITE_MEAN) and not runs.abandoned:
-        result = _with_quantiles(result, runs, shares)
+        result = _with_quantiles(result, coverage, shares)
     if reason:
         return replace(result, diverging=diverging, notes=(*result.notes, reason))
     estimate = control.interval(runs, _ERROR_LEVEL)
     warnings = cautions(plain, policy, runs, estimate, result.warmup if plan.backend == "numba" else None)
+    no_interval = coverage.why_no_interval(estimate)
+    if no_interval:
+        warnings += (no_interval,)
     return replace(
         result,
         mean_response=estimate.mean,
         standard_error=estimate.standard_error,
-        interval=estimate.ends,
+        interval=None if no_interval else estimate.ends,
         controls=tuple(control.errors(runs)),
         replication_means=tuple(runs.mean_response.tolist()),
-        levels=_levels(runs),
+        levels=_levels(runs, with_intervals=not no_interval),
         notes=result.notes + control.notes + warnings,
     )
 
@@ -180,22 +186,17 @@ def _measured_load(runs: Replications) -> float | None:
     return load if math.isfinite(load) else None
 
 
-def _with_quantiles(result: Estimate, runs: Replications, shares: dict[str, float]) -> Estimate:
-    values = dict(result.quantiles)
-    intervals = dict(result.quantile_intervals)
-    notes = result.notes
-    pooled = histogram.quantiles(runs.pooled, list(shares.values())).tolist()
-    for (name, share), value, by_replication in zip(shares.items(), pooled, runs.quantiles.T, strict=True):
-        needed = math.ceil(10 / min(share, 1 - share) - 1e-6)
-        if result.jobs < needed:
-            notes += (f"The quantile {name} needs at least {needed:,} `jobs`, and is left out.",)
-            continue
-        values[name] = value
-        half_width = mean_interval(by_replication, _ERROR_LEVEL).half_width
-        if half_width is not None:
-            half_width += value / 2048  # half a bucket
-            intervals[name] = value - half_width, value + half_width
-    return replace(result, quantiles=values, quantile_intervals=intervals, notes=notes)
+def _with_quantiles(result: Estimate, coverage: Coverage, shares: dict[str, float]) -> Estimate:
+    found = {
+        name: estimated_quantile(coverage, name, share, by_replication)
+        for (name, share), by_replication in zip(shares.items(), coverage.runs.quantiles.T, strict=True)
+    }
+    return replace(
+        result,
+        quantiles={name: quantile.value for name, quantile in found.items()},
+        quantile_intervals={name: quantile.interval for name, quantile in found.items()},
+        notes=(*result.notes, *(quantile.note for quantile in found.values() if quantile.note)),
+    )
 
 
 def replay(queue: Queue, policy: Policy | None = None, *, arrivals: ArrayLike, sizes: ArrayLike) -> Jobs:
@@ -220,7 +221,7 @@ def _check_work(queue: Queue, policy: Policy, jobs: int) -> None:
     limits.at_most(slices, limits.SIMULATED_SLICES, "The number of slices to simulate", remedy)
 
 
-def _levels(runs: Replications) -> tuple[LevelEstimate, ...]:
+def _levels(runs: Replications, with_intervals: bool) -> tuple[LevelEstimate, ...]:
     levels = []
     for column in np.flatnonzero(runs.jobs.sum(axis=0)):
         jobs = runs.jobs[:, column]
@@ -233,7 +234,7 @@ def _levels(runs: Replications) -> tuple[LevelEstimate, ...]:
                 share=float(jobs.sum() / runs.jobs.sum()),
                 mean_wait=max(float(runs.wait[:, column].sum() / jobs.sum()), 0.0),
                 mean_response=found.mean,
-                interval=found.ends if enough else None,
+                interval=found.ends if enough and with_intervals else None,
             )
         )
     return tuple(levels)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from decimal import ROUND_CEILING, Decimal, localcontext
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -127,15 +128,24 @@ def settling_jobs(queue: Queue, load: float, by_variance: bool = True) -> float:
     return spread / max(1 - load, 1e-16) ** 2
 
 
+def rounded_up(jobs: float) -> str:
+    """A number of jobs to two digits, as it can be typed."""
+    with localcontext(prec=2, rounding=ROUND_CEILING):
+        return f"{+Decimal(jobs):.1e}".replace("+", "")
+
+
 def far_too_short(queue: Queue, policy: Policy, jobs: int) -> str | None:
-    """The reason, if replications this long would measure only how the queue fills from empty."""
+    """The reason, if replications this long would measure mostly how the queue fills from empty."""
     # Under a policy that can always preempt, small jobs do not wait for a large one to leave.
-    needed = settling_jobs(queue, known_load(queue, policy), by_variance=policy.levels is not None)
-    if jobs >= needed / 10:
+    load = known_load(queue, policy)
+    settling = settling_jobs(queue, load, by_variance=policy.levels is not None)
+    if jobs >= settling:
         return None
+    is_due_to_sizes = settling > 100 * settling_jobs(queue, load, by_variance=False)
+    cause = "the mean depends on sizes too rare for it, which take" if is_due_to_sizes else "the queue takes"
     return (
-        f"The run is far too short for an estimate: this load and these sizes take about {needed:.1e} jobs "
-        "to settle. Raise `jobs` well above that, or use `solve`."
+        f"The run is far too short for an estimate: {cause} about {settling:.1e} jobs to settle. "
+        f"Raise `jobs` to {rounded_up(100 * settling)}, or use `solve`."
     )
 
 

@@ -63,9 +63,10 @@ def test_short_replications_share_a_histogram_and_do_not_mix(monkeypatch):
     monkeypatch.setattr(histogram, "empty", lambda is_wanted: wanted.append(is_wanted) or empty(is_wanted))
     monkeypatch.setattr("kvproof.sim.queue.replicate._MOST_GROUPS", 2)
     together = replicate(queue, fcfs(), replications=8, **options)
-    assert sum(wanted) == 2
+    assert sum(wanted) == 2 * 2
     assert together.quantiles.tolist() == [run.quantiles[0].tolist() for run in alone]
     assert together.pooled[1].sum() == 8 * 20
+    assert np.array_equal(together.peaks, histogram.merged([run.peaks for run in alone]))
 
 
 def test_progress_moves_within_a_block_of_jobs_with_many_slices(progress, monkeypatch):
