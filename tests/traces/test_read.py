@@ -131,8 +131,9 @@ def test_a_labelled_row_that_holds_its_statistic_is_no_request(read, rows):
 
 
 @pytest.mark.parametrize("word", ["max", "min", "mean", "sum"])
-def test_a_request_is_not_dropped_for_a_word_alone(read, word):
-    log = read(f"{UNTIMED}{word},150,45\n")
+@pytest.mark.parametrize("lengths", ["150,45", "150.0,4.5E+01"])
+def test_a_request_is_not_dropped_for_a_word_alone(read, word, lengths):
+    log = read(f"{UNTIMED}{word},{lengths}\n")
     assert (log.outputs.tolist(), log.dropped) == ([10, 20, 61, 45], {})
     assert f"line 5 has the word '{word}'" in log.notes[0]
 

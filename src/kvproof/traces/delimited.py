@@ -231,9 +231,9 @@ class _BlockParser:
 
     def _could_be_request(self) -> pl.Expr:
         """Whether a row without a time has all that the log's requests have."""
-        lengths = pl.col(self._input, self._output).cast(pl.Int64, strict=False)
-        # A larger number may be a sum, and would be refused as a length.
-        return pl.all_horizontal(lengths.is_between(0, LONGEST).fill_null(False)) & (not self._time)
+        lengths = pl.col(self._input, self._output).cast(pl.Float64, strict=False)
+        is_length = lengths.is_between(0, LONGEST) & (lengths % 1 == 0)
+        return pl.all_horizontal(is_length.fill_null(False)) & (not self._time)
 
     def _rows_without_time(self, frame: pl.DataFrame) -> pl.DataFrame:
         if not self._time:
