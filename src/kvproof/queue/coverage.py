@@ -19,12 +19,10 @@ from kvproof.theory.queue.tails import tails
 
 # A busy period that is long enough to matter comes about once in a settling time. So many are needed in all.
 _LONG_BUSY_PERIODS = 200
-# A warm-up of this many settling times shrinks what is left of the empty start by a factor of e.
+# Near load 1, a warm-up of this many settling times shrinks the effect of the empty start by a factor of e.
 _FORGETTING = 4
 # After this many, nothing is left.
 WARM = 20
-# Where the rough bound on the bias is above this many half-widths, under 90% of intervals cover.
-_TOLERATED_BIAS = 1.5
 # With fewer jobs than this many times the kurtosis, or with an infinite third moment, under 90% cover.
 _JOBS_PER_KURTOSIS = 100
 _LEAST_ORDER = 3
@@ -52,9 +50,12 @@ class Coverage:
     warmup: int
 
     @cached_property
+    def _load(self) -> float:
+        return known_load(self.queue, self.policy)
+
+    @cached_property
     def settling(self) -> float:
-        load = known_load(self.queue, self.policy)
-        return settling_jobs(self.queue, load, by_variance=self.policy.levels is not None)
+        return settling_jobs(self.queue, self._load, by_variance=self.policy.levels is not None)
 
     @property
     def replications(self) -> int:
@@ -69,8 +70,9 @@ class Coverage:
         """The length of a replication that would do, which is at most `jobs` if these do."""
         least = _LONG_BUSY_PERIODS * self.settling / self.replications
         # The empty start lowers every replication alike, by less than this, so more of them do not help.
-        bias = self.settling / self.jobs * math.exp(-self.warmup / self.settling / _FORGETTING)
-        if self.jobs >= least and not bias > _TOLERATED_BIAS * relative_half_width > 0:
+        affected = self._load * self.settling
+        bias = affected / self.jobs * math.exp(-self.warmup / affected / _FORGETTING)
+        if self.jobs >= least and not bias > relative_half_width > 0:
             return least
         # The default warm-up is a tenth of the jobs. Without one, the bias falls faster than the width.
         if self.warmup >= self.jobs // 10:
