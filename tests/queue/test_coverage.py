@@ -107,3 +107,12 @@ def test_a_gain_has_no_interval_if_its_means_have_none():
 def test_a_quantile_of_no_time_at_all():
     found = simulate(model({0: 0.9, 1: 0.1}, load=0.1), jobs=20_000, quantiles=[0.5])
     assert (found.quantiles, found.quantile_intervals) == ({"0.5": 0}, {"0.5": (0, 0)})
+
+
+def test_a_quantile_can_have_a_value_and_no_interval():
+    found = simulate(BUSY, jobs=40_000, quantiles=[0.99])
+    assert found.quantiles["0.99"] == pytest.approx(46.05, rel=0.2)
+    assert found.quantile_intervals["0.99"] is None
+    assert simulate(BUSY, jobs=jobs_that_would_do(found.notes), quantiles=[0.99]).quantile_intervals["0.99"]
+    alone = simulate(BUSY, jobs=100_000, replications=1, quantiles=[0.5])
+    assert alone.quantiles["0.5"] and alone.quantile_intervals["0.5"] is None

@@ -1,6 +1,5 @@
 """Job-size distributions, as parameters only."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
@@ -140,10 +139,6 @@ class Discrete:
     @cached_property
     def share_ratios(self) -> Ratios:
         return Ratios.of(self.shares, "the shares in `size`")
-
-    @classmethod
-    def observed(cls, sizes: Iterable[object], origin: str) -> "Discrete":
-        return cls.of(((size, Fraction(count)) for size, count in Counter(sizes).items()), origin)
 
     def __str__(self) -> str:
         return self.origin or f"discrete:{_pairs(self.values, self.shares)}"

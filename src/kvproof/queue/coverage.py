@@ -42,12 +42,12 @@ def kurtosis(queue: Queue) -> float:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Judges the intervals of these runs, each of which had `warmup` jobs that were not measured."""
+    """Judges the intervals of these runs, which had `warmup` unmeasured jobs, or None if they need none."""
 
     queue: Queue
     policy: Policy
     runs: Replications
-    warmup: int
+    warmup: int | None
 
     @cached_property
     def _load(self) -> float:
@@ -69,6 +69,8 @@ class Coverage:
     def jobs_for_any_interval(self, relative_half_width: float) -> float:
         """The length of a replication that would do, which is at most `jobs` if these do."""
         least = _LONG_BUSY_PERIODS * self.settling / self.replications
+        if self.warmup is None:
+            return least
         # The empty start lowers every replication alike, by less than this, so more of them do not help.
         affected = self._load * self.settling
         bias = affected / self.jobs * math.exp(-self.warmup / affected / _FORGETTING)

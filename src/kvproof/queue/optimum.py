@@ -97,6 +97,9 @@ def optimize(queue: Queue, levels: Number, *, free: bool = False, certify: bool 
         certified = obstacle is None
         if obstacle:
             notes.append(f"The optimum is not certified: {obstacle}.")
+    # Free preemption without limit always favours a smaller quantum, and has its own note.
+    if not certified and (count is not None or queue.gamma):
+        notes += _doubts(queue, best)
     if best.policy.levels == 1:
         is_known = certified or fcfs_is_optimal
         notes.append("Nothing beats FCFS." if is_known else "Nothing was found that beats FCFS.")
@@ -201,7 +204,7 @@ def _search(
         return best, [
             "Preemption is free, so a smaller quantum than the search reaches may do slightly better."
         ]
-    return best, _doubts(queue, best)
+    return best, []
 
 
 def _doubts(queue: Queue, best: _Candidate) -> list[str]:

@@ -119,7 +119,7 @@ def _check_lanes(queue: Queue, policy: Policy, jobs: int, name: str) -> None:
     """A lane takes one slice at a time, and ends only when it is empty."""
     what = f"With `engine` {name}, the mean number of slices in a job"
     limits.at_most(int(slices_per_job(queue, policy)), limits.LANE_SLICES, what, "Use numba.")
-    if reason := far_too_short(queue, policy, jobs):
+    if reason := far_too_short(queue, policy, jobs, in_busy_periods=True):
         raise InputError(reason)
 
 

@@ -147,13 +147,14 @@ def simulate(
         quantile_intervals=dict.fromkeys(shares),
     )
     diverging, reason = _withholding(queue, policy, plan, runs)
-    coverage = Coverage(plain, policy, runs, result.warmup)
+    needed_warmup = result.warmup if plan.backend == "numba" else None
+    coverage = Coverage(plain, policy, runs, needed_warmup)
     if not diverging and reason in (None, INFINITE_MEAN) and not runs.abandoned:
         result = _with_quantiles(result, coverage, shares)
     if reason:
         return replace(result, diverging=diverging, notes=(*result.notes, reason))
     estimate = control.interval(runs, _ERROR_LEVEL)
-    warnings = cautions(plain, policy, runs, estimate, result.warmup if plan.backend == "numba" else None)
+    warnings = cautions(plain, policy, runs, estimate, needed_warmup)
     no_interval = coverage.why_no_interval(estimate)
     if no_interval:
         warnings += (no_interval,)
@@ -175,7 +176,8 @@ def _withholding(queue: Queue, policy: Policy, plan: Plan, runs: Replications) -
     if diverging or runs.abandoned or reason not in (None, INFINITE_MEAN):
         return Withholding(diverging, reason)
     jobs = int(runs.jobs[0].sum())
-    short = far_too_short(queue, policy, jobs + plan.warmup_for(jobs)) or missed_sizes(resolved(queue), runs)
+    too_short = far_too_short(queue, policy, jobs + plan.warmup_for(jobs), plan.backend != "numba")
+    short = too_short or missed_sizes(resolved(queue), runs)
     return Withholding(False, " ".join(filter(None, (reason, short))) or None)
 
 

@@ -125,7 +125,8 @@ def settling_jobs(queue: Queue, load: float, by_variance: bool = True) -> float:
         numbers = server(queue, arithmetic)
         if by_variance and numbers.size.order > 2:
             spread = float(numbers.service_moment(2) / numbers.service_moment(1) ** 2)
-    return spread / max(1 - load, 1e-16) ** 2
+    # It is rough, and float noise in it would show in the numbers of jobs that notes name.
+    return float(f"{spread / max(1 - load, 1e-16) ** 2:.6g}")
 
 
 def rounded_up(jobs: float) -> str:
@@ -134,12 +135,15 @@ def rounded_up(jobs: float) -> str:
         return f"{+Decimal(jobs):.1e}".replace("+", "")
 
 
-def far_too_short(queue: Queue, policy: Policy, jobs: int) -> str | None:
-    """The reason, if replications this long would measure mostly how the queue fills from empty."""
+def far_too_short(queue: Queue, policy: Policy, jobs: int, in_busy_periods: bool) -> str | None:
+    """The reason, if replications this long would measure mostly how the queue fills from empty.
+
+    A run `in_busy_periods` goes on until the queue is empty, so it may be ten times shorter.
+    """
     # Under a policy that can always preempt, small jobs do not wait for a large one to leave.
     load = known_load(queue, policy)
     settling = settling_jobs(queue, load, by_variance=policy.levels is not None)
-    if jobs >= settling:
+    if jobs >= (settling / 10 if in_busy_periods else settling):
         return None
     is_due_to_sizes = settling > 100 * settling_jobs(queue, load, by_variance=False)
     cause = "the mean depends on sizes too rare for it, which take" if is_due_to_sizes else "the queue takes"

@@ -8,6 +8,7 @@ from scipy import stats
 
 from kvproof.queue import mlpt, model, solve
 from kvproof.runtime.errors import InputError
+from kvproof.theory.queue.quadrature import Quadrature
 
 
 def as_method(function):
@@ -132,3 +133,15 @@ BARELY_FINITE = custom(
 def test_a_tail_that_cannot_be_trusted_is_refused(size, cause):
     with pytest.raises(InputError, match=cause):
         solve(model(size, load=0.5))
+
+
+@pytest.mark.parametrize("a", [4, 4.05])
+def test_a_moment_that_a_drifting_tail_leaves_open_is_refused(a):
+    """The density falls like x^-(a + 1) / log(x), whose order seems larger than a at any finite x."""
+    size = custom(
+        lambda x: np.exp(a * (1 - np.log(x))) * (a * np.log(x) + 1) / (x * np.log(x) ** 2),
+        lambda x: 1 - np.exp(a * (1 - np.log(x))) / np.log(x),
+        least=math.e,
+    )
+    with pytest.raises(InputError, match="moment of order 4"):
+        Quadrature(size).beyond(4, 0.0)
