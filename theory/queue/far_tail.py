@@ -23,7 +23,7 @@ _STEADY = 1e-3
 # A power law that stops with less probability left than this is taken to go on.
 _NEGLIGIBLE = 1e-30
 # One that stops with more than this was truncated, which its survival function can confirm.
-_TRUNCATED = 1e-11
+_TRUNCATED = 1e-9
 # A tail that falls faster than this power is taken to have every moment.
 _LIGHT_ORDER = 50
 _DECIMALS = 9

@@ -24,6 +24,8 @@ _LEAST_EXCESS = 1e-290
 _CHORD_LENGTHS = np.geomspace(1e-30, 1e9, 9500)
 # A chord over a smaller share of the surviving jobs is rounding noise, and the hazard rate stands for it.
 _LEAST_DONE = 1e-5
+# If more jobs than this share survive, numerical integration has digits to spare.
+_WELL_INTEGRATED = 1e-7
 # Slopes this close, relatively, count as equal.
 _ATOMS_TIE = 1e-13
 _DENSITY_TIE = 1e-8
@@ -106,6 +108,17 @@ def _with_density(queue: Queue, server: Server, work: float, here: Excess) -> Gi
     return peak
 
 
+def _require_accuracy(queue: Queue, work: float, survival: float) -> None:
+    """A scipy distribution is integrated to an absolute accuracy, which far in the tail may be no digit."""
+    if not isinstance(queue.size, Continuous) or survival > _WELL_INTEGRATED:
+        return
+    if not math.isclose(survival, queue.size.distribution.sf(work), rel_tol=_DENSITY_TIE):
+        raise InputError(
+            "Too few jobs outlive that `age` to integrate a scipy.stats distribution there. "
+            "Use a built-in distribution, or a lower `age`."
+        )
+
+
 def index_at(queue: Queue, age: float) -> GittinsIndex:
     """The index of a job that has had `age` of service time."""
     server = with_a_mean(queue)
@@ -114,6 +127,7 @@ def index_at(queue: Queue, age: float) -> GittinsIndex:
         here = excess(server, np.array([work]))
         if not here.mean[0] > _LEAST_EXCESS:
             raise InputError("No job outlives that `age`, so it has no index.")
+        _require_accuracy(queue, work, float(here.survival[0]))
         if len(atoms(queue)):
             return _with_atoms(queue, server, work, here)
         return _with_density(queue, server, work, here)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _TOLERANCE = 1e-13
 _MOST_PANELS = 400_000
 _MOST_HALVINGS = 200
+# A panel is split a little off its middle. Otherwise two mirrored steps fool the whole and the halves alike.
+_SPLIT = 0.4771
 # The first panels of the body end at these quantiles.
 _BODY_SHARES = [1e-9, 1e-6, 1e-3, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999]
 # Those of the tail end this far past the body, in units of the distance from the median to the body's end.
@@ -30,7 +32,7 @@ _TAIL_DISTANCES = np.logspace(-3, 60, 253)
 # Less probability than this can be rounding in 1 - cdf. More is searched for.
 _ROUNDING_MASS = 1e-15
 # What the search cannot find is put down to an inexact survival function, up to this much.
-_INEXACT_MASS = 1e-11
+_INEXACT_MASS = 1e-9
 # One round of the search looks into this many panels, which are those that miss the most.
 _PANELS_SEARCHED = 16
 _MOST_ROUNDS = 100
@@ -124,7 +126,7 @@ class Quadrature:
         starts = [self._edges[-1:]]
         parts = [self._remainder(n, self._edges[-1:])]
         while len(left):
-            middle = (left + right) / 2
+            middle = left + _SPLIT * (right - left)
             halves = self._between(n, left, middle) + self._between(n, middle, right)
             error = np.abs(self._between(n, left, right) - halves)
             done = error <= _TOLERANCE * (np.abs(halves) + floor)
@@ -157,8 +159,9 @@ class Quadrature:
         for _ in range(_SEARCH_HALVINGS):
             middle = (left + right) / 2
             found.append(middle)
-            lower = self._unseen(left, middle)
-            upper = self._unseen(middle, right)
+            # A bump that one of the rule's points happens to hit counts too much, and is still not resolved.
+            lower = np.abs(self._unseen(left, middle))
+            upper = np.abs(self._unseen(middle, right))
             hidden = np.maximum(lower, upper) > _ROUNDING_MASS
             if not hidden.any():
                 break

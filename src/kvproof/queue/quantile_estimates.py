@@ -15,6 +15,9 @@ from kvproof.sim.queue import histogram
 _JOBS_BEYOND = 10
 # So many busy periods must reach it: in all for a value, and in the mean replication for an interval.
 _BUSY_PERIODS = 10
+# Where long jobs go last, many short busy periods reach a far quantile, though the long ones decide it.
+_FAR_TAIL = 0.9
+_LONGER_FOR_THE_TAIL = 3
 # The error levels of two-sided intervals that give the ends. A run that lacks a rare long busy period has
 # both a low quantile and a small spread, so above the median the upper end is set further out.
 _ERROR_LEVEL = 0.05
@@ -64,6 +67,8 @@ def estimated_quantile(
 
     for_either_side = math.ceil(_JOBS_BEYOND / min(share, 1 - share) - 1e-6)
     needed = max(for_either_side, coverage.jobs_for_any_interval(half_width / value if value else 0.0))
+    if share > _FAR_TAIL:
+        needed = max(needed, _LONGER_FOR_THE_TAIL * coverage.jobs_for_any_interval(0.0))
     if reaching < _BUSY_PERIODS * coverage.replications:
         needed = max(needed, _jobs_for_enough(coverage, share, reaching))
     remedy = f"About {rounded_up(needed)} `jobs` would give it an interval."

@@ -61,3 +61,18 @@ def test_the_steeper_of_two_narrow_peaks(place):
     first = 0.4 / place
     found = gittins_index(model(sizes, load=0.5), 0)
     assert (found.index, found.quantum) == pytest.approx((first, place), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("size", "age", "index"),
+    [(stats.halfnorm(), 8, 8.2394), (stats.halfnorm(), 12, 12.16335), (stats.gamma(5), 50, 0.923254)],
+)
+def test_an_index_far_in_the_tail_of_a_scipy_distribution_is_right_or_refused(size, age, index):
+    try:
+        assert gittins_index(model(size, load=0.5), age).index == pytest.approx(index, rel=1e-5)
+    except InputError as error:
+        assert "Too few jobs" in str(error)
+
+
+def test_an_index_far_in_a_power_tail():
+    assert gittins_index(model(stats.pareto(2.5), load=0.5), 1e8).index == pytest.approx(2.5e-8, rel=1e-6)

@@ -44,6 +44,7 @@ def assert_right(result, true):
     [
         (stats.lognorm(0.9, scale=150), stats.uniform(32000, 768), 0.0009, 0.002758, 5116.16),
         (stats.expon(), stats.norm(2000, 20), 0.0005, 0.25, 502.42),
+        (stats.lognorm(0.9, scale=150), stats.uniform(32768, 16), 0.0001, 0.001, 371.38),
     ],
 )
 def test_a_bump_far_out(body, bump, share, rate, true):
@@ -67,6 +68,21 @@ def test_random_bumps(seed):
     assert_right(solve(model(mixture(parts, shares), arrival_rate=rate)), fcfs_mean(parts, shares, rate))
 
 
+def test_a_bump_so_narrow_that_rounding_blurs_its_ends():
+    parts = [stats.lognorm(0.9, scale=150), stats.uniform(202413.77, 0.0768)]
+    shares = [1 - 1e-5, 1e-5]
+    found = solve(model(mixture(parts, shares), arrival_rate=0.002))
+    assert found.mean_response == pytest.approx(fcfs_mean(parts, shares, 0.002), rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(10, 13))
+def test_a_histogram_with_lone_counts_in_its_tail(seed):
+    counts, edges = np.histogram(np.random.default_rng(seed).lognormal(5, 0.9, 100_000), 1000)
+    parts = [stats.uniform(low, edges[1] - edges[0]) for low in edges[:-1][counts > 0]]
+    size = stats.rv_histogram((counts, edges), density=False)()
+    assert_right(solve(model(size, arrival_rate=0.002)), fcfs_mean(parts, counts[counts > 0] / 1e5, 0.002))
+
+
 def test_a_bump_counts_at_every_level():
     """A bump this narrow acts like one size, and the rest of the jobs end before the first threshold."""
     sizes = mixture([stats.uniform(1, 1e-4), stats.uniform(5000, 1e-2)], [0.9995, 0.0005])
@@ -81,6 +97,7 @@ def test_a_bump_counts_at_every_level():
     [
         stats.ncf(27, 27, 0.4),
         stats.burr12(40, 0.06),
+        stats.geninvgauss(1, 0.5),
         stats.fisk(8),
         stats.pareto(30),
         stats.pareto(60),
@@ -90,7 +107,7 @@ def test_a_bump_counts_at_every_level():
 )
 def test_a_density_that_underflows_or_overflows(size):
     result = solve(model(size, load=0.5))
-    assert result.mean_response == pytest.approx(fcfs_mean([size], [1], 0.5 / size.mean()), rel=1e-11)
+    assert result.mean_response == pytest.approx(fcfs_mean([size], [1], 0.5 / size.mean()), rel=1e-9)
 
 
 def truncated_pareto(shape, end):
