@@ -57,12 +57,11 @@ def hyperexponential_mlpt(means, shares, lam, gamma, thresholds):
     """P(T > t) from the transform in closed form, by the Euler summation of Abate and Whitt (1995)."""
     rates = 1 / np.array(means, dtype=float)
     starts = np.array([0, *thresholds], dtype=float)
-    lengths = np.diff(starts, append=1e9)
+    lengths = np.diff(starts, append=1e15)
     costs = gamma * starts
     full = costs + lengths
     elapsed = np.r_[0, np.cumsum(full)]
     reaching = np.array(shares) * np.exp(-starts[:, None] * rates)
-    passing = np.r_[reaching.sum(axis=1)[1:], 0]
     load = lam * (np.sum(np.array(shares) / rates) + costs @ reaching.sum(axis=1))
     levels = range(len(starts))
 
@@ -70,24 +69,29 @@ def hyperexponential_mlpt(means, shares, lam, gamma, thresholds):
         both = s[:, None] + rates
         return np.exp(-s * costs[r]) * ((rates / both * -np.expm1(-both * lengths[r])) @ reaching[r])
 
-    def merged(j, s):
-        ended = sum(np.exp(-s * elapsed[r]) * ending(r, s) for r in range(j + 1))
-        return ended + passing[j] * np.exp(-s * elapsed[j + 1])
+    def in_slice(r, s):
+        """(1 - the transform of the slice at level r) / s, as a sum in which nothing cancels."""
+        both = s[:, None] + rates
+        resuming = -np.expm1(-s * costs[r]) / s * reaching[r].sum()
+        return resuming + np.exp(-s * costs[r]) * ((-np.expm1(-both * lengths[r]) / both) @ reaching[r])
+
+    def in_levels_to(j, s):
+        return sum(np.exp(-s * elapsed[r]) * in_slice(r, s) for r in range(j + 1))
 
     def transform(s):
         total = 0
         e = s
         for j in levels:
             for _ in range(300 if j else 0):
-                e = s + lam * (1 - merged(j - 1, e))
-            later = sum(
-                reaching[r].sum() - ending(r, e) - passing[r] * np.exp(-e * full[r]) for r in levels[j + 1 :]
-            )
-            wait = ((1 - load) * e + lam * later) / (e - lam * (1 - merged(j, e)))
+                before, e = e, s + lam * e * in_levels_to(j - 1, e)
+                if np.allclose(e, before, rtol=5e-16, atol=0):
+                    break
+            later = sum(in_slice(r, e) for r in levels[j + 1 :])
+            wait = (1 - load + lam * later) / (1 - lam * in_levels_to(j, e))
             total = total + wait * np.exp(-e * elapsed[j]) * ending(j, s)
         return total
 
-    def survival(t, terms=400, averaged=30, damping=13):
+    def survival(t, terms=1500, averaged=30, damping=17):
         k = np.arange(terms + averaged + 1)
         s = (damping + 2j * np.pi * k) / (2 * t)
         series = (-1.0) ** k * ((1 - transform(s)) / s).real * np.where(k, 1, 0.5)
@@ -146,7 +150,7 @@ def test_hyperexponential_sizes_under_fcfs(seed):
         )
 
 
-@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 6])
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 def test_hyperexponential_sizes_under_mlpt(seed):
     rng = np.random.default_rng(seed)
     means, shares, spec = random_mixture(rng)
