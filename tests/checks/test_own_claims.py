@@ -149,6 +149,7 @@ def test_a_missing_mutant_is_made(formula, check, mutant):
         (simulated(mm1, at={"rate": 0.5}), "supported", "rate = 0.5, within 1%"),
         (simulated(mm1, at={"rate": 0.5}, jobs=2000), "undecided", "straddles"),
         (simulated(mm1, at={"rate": 0.98}, jobs=1000), "undecided", "short for this load"),
+        (simulated(mm1, at={"rate": 0.98}, jobs=10_000), "undecided", "short for this load"),
         (
             simulated(lambda rate: queue.model("pareto:2.1,1", load=rate), at={"rate": 0.5}),
             "undecided",

@@ -38,7 +38,14 @@ def sized(estimates: Callable[[int, int], Estimates], margin: float, seed: int, 
     jobs = min(max(least, PILOT_JOBS), _MOST_JOBS)
     stage = 1
     while True:
-        pilot = np.asarray(estimates(jobs, seed + stage).rows)
+        tried = estimates(jobs, seed + stage)
+        pilot = np.asarray(tried.rows)
+        if not len(pilot):
+            # The run was too short to estimate anything, and the real one must be far longer than a pilot.
+            if 100 * jobs > _MOST_JOBS:
+                return tried
+            jobs *= 10
+            continue
         error = np.max(pilot.std(ddof=1, axis=0) / pilot.mean(axis=0)) / math.sqrt(len(pilot))
         needed = math.ceil(jobs * (12 * error / margin) ** 2)
         if needed > 4 * _MOST_JOBS:
