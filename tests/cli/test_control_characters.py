@@ -36,7 +36,7 @@ def _files(tmp_path, monkeypatch):
     (tmp_path / "id.py").write_text(CLAIMS.replace('id="false"', "id=text"), encoding="utf-8")
     (tmp_path / f"{TEXT}.csv").write_text("isl,osl\n1,2\n")
     (tmp_path / "header.csv").write_text("isl\x1b\x07,osl\x1b,time_s\x1b\n1,2,0\n3,4,1\n")
-    (tmp_path / "cell.csv").write_text("isl\x1b,osl\n\x1b[2J,2\n")
+    (tmp_path / "cell.csv").write_text("isl\x1b,osl\n100,20\n\x1b[2J,2\n300,40\n")
 
 
 @pytest.mark.parametrize(

@@ -42,9 +42,13 @@ def shell(line, stdout=subprocess.PIPE, **options):
     return subprocess.run(line, shell=True, stdout=stdout, stderr=subprocess.PIPE, text=True, **options)
 
 
+def messages(stderr):
+    """The lines that are not progress, which shows or not depending on the machine's speed."""
+    return [line for line in stderr.splitlines() if not line.startswith("[")]
+
+
 def told(stderr):
-    """The one line that is not progress."""
-    (line,) = [line for line in stderr.splitlines() if not line.startswith("[")]
+    (line,) = messages(stderr)
     return line
 
 
@@ -62,7 +66,7 @@ def test_a_closed_pipe_ends_the_command_quietly(line):
     os.close(reader)
     result = shell(f"{KVPROOF} {line}", stdout=writer)
     os.close(writer)
-    assert (result.returncode, result.stderr) == (141, "")
+    assert (result.returncode, messages(result.stderr)) == (141, [])
 
 
 @needs_a_full_device
@@ -114,7 +118,7 @@ def test_matplotlib_without_a_folder_for_its_cache(tmp_path):
     assert (nowhere.returncode, nowhere.stdout) == (2, "")
     assert "MPLCONFIGDIR" in told(nowhere.stderr)
     temporary = shell(f"MPLCONFIGDIR=file/cache {KVPROOF} {arguments}")
-    assert (temporary.returncode, temporary.stderr) == (0, "")
+    assert (temporary.returncode, messages(temporary.stderr)) == (0, [])
     assert (tmp_path / "roots.png").read_bytes().startswith(b"\x89PNG")
 
 
