@@ -11,6 +11,8 @@ from scipy.special import comb
 from kvproof.queue import fcfs, mlpt, model, solve
 from kvproof.runtime.errors import InputError
 from kvproof.theory.queue import quantiles
+from kvproof.theory.queue.grids import size_quantiles
+from kvproof.theory.queue.survival import Errors, Resolution, Survival
 
 SHARES = [0.0001, 0.1, 0.5, 0.9, 0.99, 0.9999, 0.99999, 0.999999]
 SEEDS = range(int(os.environ.get("KVPROOF_TEST_EXAMPLES", "12")))
@@ -190,3 +192,25 @@ def test_a_higher_quantile_is_never_lower(monkeypatch):
 def test_brackets_in_the_wrong_order_are_refused(monkeypatch):
     with pytest.raises(InputError, match="below an earlier one"):
         with_quantiles_found(monkeypatch, (10, 0.5), (9, 0.1))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("rounding", "Rounding swamps"),
+        ("cut_off", "more levels than"),
+        ("series", "cannot be found to within"),
+        ("cells", "cannot be found to within"),
+    ],
+)
+def test_an_error_that_will_not_shrink_is_named(monkeypatch, source, cause):
+    errors = Errors(**{"series": 0, "cells": 0, "cut_off": 0, "rounding": 0, source: 1})
+    monkeypatch.setattr(Survival, "errors", lambda self, t: errors)
+    monkeypatch.setattr(quantiles, "_FINEST", Resolution(terms=256, halvings=2))
+    with pytest.raises(InputError, match=cause):
+        solve(model("exponential:1", load=0.5), quantiles=[0.9])
+
+
+def test_sizes_beyond_floating_point_have_no_quantile():
+    with pytest.raises(InputError, match="too often for floating point"):
+        size_quantiles(model("pareto:0.05,1", arrival_rate=1), np.array([1e-16]))
