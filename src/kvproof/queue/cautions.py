@@ -1,11 +1,8 @@
 """When a simulated mean needs a warning."""
 
 from kvproof.evidence.statistics import Interval
-from kvproof.model.policy import Gittins, Mlpt, Policy
-from kvproof.model.queue import Queue
-from kvproof.queue.coverage import WARM, has_interval, kurtosis
-from kvproof.queue.withholding import known_load, settling_jobs
-from kvproof.sim.queue.outcomes import Replications
+from kvproof.model.policy import Gittins, Mlpt
+from kvproof.queue.coverage import WARM, Coverage, has_interval, kurtosis
 
 _SHORT = "The run is short for this load: the mean may be low and the interval too narrow. Raise `jobs`."
 _HEAVY = "The sizes have an infinite fourth moment, so the interval is likely too narrow."
@@ -15,10 +12,12 @@ _COLD = "The empty start may lower the mean by much of the interval's width. Rai
 UNRELIABLE = (_SHORT, _COLD, _HEAVY, _RARE)
 
 
-def cautions(
-    queue: Queue, policy: Policy, runs: Replications, estimate: Interval, warmup: int | None
-) -> tuple[str, ...]:
-    """The warnings for this estimate. `warmup` is None for a run that needs none."""
+def cautions(coverage: Coverage, estimate: Interval) -> tuple[str, ...]:
+    """The warnings for this estimate of the mean."""
+    queue = coverage.queue
+    policy = coverage.policy
+    runs = coverage.runs
+    warmup = coverage.warmup
     notes = []
     if estimate.half_width is None:
         notes.append("One replication gives no interval. Raise `replications`.")
@@ -28,7 +27,7 @@ def cautions(
         notes.append(_SHORT)
     elif warmup is not None and estimate.half_width:
         # What is left of the empty start lowers every replication alike, so more of them do not help.
-        settling = settling_jobs(queue, known_load(queue, policy), by_variance=policy.levels is not None)
+        settling = coverage.settling
         relative_bias = settling / runs.jobs[0].sum()
         if warmup < WARM * settling and relative_bias > estimate.half_width / estimate.mean / 4:
             notes.append(_COLD)

@@ -1,6 +1,7 @@
 """When a simulated interval would not hold the true value as often as it says, and is withheld.
 
 The jobs of one busy period delay each other, so a run is worth only as much as its independent busy periods.
+A settling time is the number of jobs that the queue takes to forget its start: see `settling_jobs`.
 The thresholds here are tested by `benchmarks/intervals.py`.
 """
 
@@ -21,9 +22,10 @@ from kvproof.theory.queue.tails import tails
 _LONG_BUSY_PERIODS = 200
 # Near load 1, a warm-up of this many settling times shrinks the effect of the empty start by a factor of e.
 _FORGETTING = 4
-# After this many, nothing is left.
+# After a warm-up of this many settling times, the effect of the empty start is negligible.
 WARM = 20
-# With fewer jobs than this many times the kurtosis, or with an infinite third moment, under 90% cover.
+# Under 90% of intervals hold the true mean if there are fewer jobs than this many times the kurtosis,
+# or if the moment of this order is infinite.
 _JOBS_PER_KURTOSIS = 100
 _LEAST_ORDER = 3
 
@@ -42,7 +44,7 @@ def kurtosis(queue: Queue) -> float:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Judges the intervals of these runs, which had `warmup` unmeasured jobs, or None if they need none."""
+    """Judges the intervals of these runs. `warmup` is None for a run that needs none."""
 
     queue: Queue
     policy: Policy

@@ -154,7 +154,7 @@ def simulate(
     if reason:
         return replace(result, diverging=diverging, notes=(*result.notes, reason))
     estimate = control.interval(runs, _ERROR_LEVEL)
-    warnings = cautions(plain, policy, runs, estimate, needed_warmup)
+    warnings = cautions(coverage, estimate)
     no_interval = coverage.why_no_interval(estimate)
     if no_interval:
         warnings += (no_interval,)
