@@ -131,7 +131,7 @@ def server(queue: Queue, ar: Arithmetic, given: Mapping[str, Value] | None = Non
     else:
         return replace(result, lam=ar.number(queue.arrivals))
     require_mean("`load`")
-    return replace(result, lam=load / result.service_moment(1))
+    return replace(result, lam=load * queue.servers / result.service_moment(1))
 
 
 @contextmanager

@@ -63,6 +63,19 @@ def tails(size: sizes.Size, ar: Arithmetic) -> Tails:
             integrals = Quadrature(distribution)
             moment = partial(integrals.beyond, x=0.0)
             return Tails(moment, integrals.beyond, integrals.order, integrals.largest)
+        case sizes.Classes():
+            return _mixture(size, ar)
+
+
+def _mixture(size: sizes.Classes, ar: Arithmetic) -> Tails:
+    pairs = zip(size.shares, size.sizes, strict=True)
+    parts = [(ar.number(share), tails(part, ar)) for share, part in pairs]
+    return Tails(
+        moment=lambda n: sum(share * part.moment(n) for share, part in parts),
+        beyond=lambda n, x: sum(part.beyond(n, x) * share for share, part in parts),
+        order=min(part.order for _, part in parts),
+        largest=max(part.largest for _, part in parts),
+    )
 
 
 def _size_biased(

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from kvproof.evidence.table import Row, several
-from kvproof.model.numbers import Number
-from kvproof.model.policy import level_count
+from kvproof.model.numbers import Number, level_count
 from kvproof.model.queue import Queue
 
 Levels = Iterable[Number] | Number

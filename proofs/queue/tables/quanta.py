@@ -9,8 +9,8 @@ from kvproof.evidence.check import Check, RunContext
 from kvproof.evidence.run_length import relative
 from kvproof.evidence.suite import error_level
 from kvproof.evidence.table import Row, Table, rounded, rows_of, verified
-from kvproof.model.numbers import Number, whole
-from kvproof.model.policy import fcfs, level_count, mlpt
+from kvproof.model.numbers import Number, level_count, whole
+from kvproof.model.policy import fcfs, mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.support import paper
 from kvproof.proofs.queue.support.means import means

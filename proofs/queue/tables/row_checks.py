@@ -7,7 +7,8 @@ import numpy as np
 from kvproof.evidence.check import Check
 from kvproof.evidence.run_length import Estimates, sized
 from kvproof.evidence.toolkit import Case, Numeric, Ordered, Prediction, Sample, Simulation, equal, less
-from kvproof.model.policy import Mlpt, level_count
+from kvproof.model.numbers import level_count
+from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.mean_response import PrintedTheorem
 from kvproof.proofs.queue.support.means import REPLICATIONS

@@ -1,6 +1,7 @@
 """What you need to state a claim of your own, and to run claims under pytest."""
 
-from kvproof.checks.ready_made import sampled, simulated, solved
+from kvproof.checks.by_solver import solved
+from kvproof.checks.statistical import sampled, simulated
 from kvproof.checks.under_pytest import as_tests
 from kvproof.evidence.toolkit import (
     WHOLE,

@@ -1,5 +1,6 @@
 """What a run of claims finds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -70,6 +71,35 @@ class Origin(StrEnum):
     USER = "user"
 
 
+class Relation(StrEnum):
+    """What a claim says of a measured quantity, beside the value that it predicts."""
+
+    EQUAL = "equal"
+    AT_MOST = "at most"
+    AT_LEAST = "at least"
+    BETWEEN = "between"
+    ABOVE = "above"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The numbers that a check compared at one point, and what it made of them.
+
+    `parameters` place the point, and `quantity` names what was measured. A bracket runs from `predicted` to
+    `predicted_high`. `interval` is the confidence interval of `measured`, if that is a statistical estimate.
+    """
+
+    label: str
+    outcome: Outcome
+    predicted: float | None
+    measured: float | None
+    interval: tuple[float, float] | None = None
+    parameters: Mapping[str, object] = field(default_factory=dict, hash=False)
+    quantity: str | None = None
+    relation: Relation = Relation.EQUAL
+    predicted_high: float | None = None
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The result of one check. When it refutes, `detail` is the witness.
@@ -77,6 +107,7 @@ class Evidence:
     `statement` is the formula, with its domain, that a decision procedure was given, or else the theorem as
     Coq prints it. Other checks have none. `source` is the file of that theorem.
     A statistical check also gives its widest half-width and its largest gap, both in margins.
+    `points` has the numbers of every point that was compared, also after one has refuted.
     """
 
     kind: Kind
@@ -88,6 +119,7 @@ class Evidence:
     gap: float | None = None
     statement: str | None = None
     source: str | None = None
+    points: tuple[Reading, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

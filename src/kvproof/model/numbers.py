@@ -80,6 +80,13 @@ def whole(value: object, what: str, least: int = 1) -> int:
     return number.numerator
 
 
+def level_count(levels: Number) -> int | None:
+    """The number of levels that a user gave, or None for "inf"."""
+    if is_infinite(levels):
+        return None
+    return whole(levels, "`levels`")
+
+
 def shares(values: Sequence[object], what: str) -> tuple[Fraction, ...]:
     """Positive numbers that sum to exactly 1.
 

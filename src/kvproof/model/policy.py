@@ -1,5 +1,6 @@
-"""The scheduling policies of the single-server queue: a small type for each, and the function that makes it.
+"""The scheduling policies of the queue: a small type for each, and the function that makes it.
 
+Those here know only a job's age. Those that know more of it are in `ranked.py`.
 Every policy has `levels`. A job is preempted at most `levels` - 1 times, and None means without limit.
 """
 
@@ -11,14 +12,25 @@ from typing import SupportsFloat
 
 from kvproof.model.numbers import (
     Number,
-    is_infinite,
+    level_count,
     listed,
     nonnegative,
+    rational,
     require_function,
     returned,
     switch,
     whole,
     written,
+)
+from kvproof.model.ranked import (
+    ByClass,
+    ByRank,
+    LastCome,
+    Sharing,
+    ShortestRemaining,
+    ShortestSize,
+    Ties,
+    tie_rule,
 )
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
@@ -66,33 +78,30 @@ class Gittins(Displayed):
 
 @dataclass(frozen=True)
 class ByAge(Displayed):
-    """Serves the job of least rank. A job has `ranks[i]` once its work done reaches `ages[i]`.
+    """Serves the job of least rank. A job has `ranks[i]` once its age reaches `ages[i]`.
 
-    The first of the `ages` is 0.
+    The first of the `ages` is 0. They count work done, or follow the queue's clock if `on_clock`.
     """
 
     levels: int | None
     ages: tuple[float | Fraction, ...]
     ranks: tuple[float | Fraction, ...]
+    ties: Ties = "running"
+    on_clock: bool = False
 
     def __str__(self) -> str:
         cap = f", {self.levels} levels" if self.levels else ""
         return f"ranked by age in {len(self.ages)} steps{cap}"
 
 
-Policy = Mlpt | Gittins | ByAge
+# The policies that the simulator runs as a ranking of jobs.
+Ranked = ByAge | ShortestRemaining | ShortestSize | ByClass | LastCome | Sharing | ByRank
+Policy = Mlpt | Gittins | Ranked
 
 
 def quantum_of(policy: Policy) -> Fraction | None:
     """The quantum, if the policy is MLPT with equal quanta."""
     return policy.quantum if isinstance(policy, Mlpt) else None
-
-
-def level_count(levels: Number) -> int | None:
-    """The number of levels that a user gave, or None for "inf"."""
-    if is_infinite(levels):
-        return None
-    return whole(levels, "`levels`")
 
 
 def fcfs() -> Mlpt:
@@ -146,11 +155,20 @@ def gittins(levels: Number = "inf", *, grid: Number = 400) -> Policy:
     return fcfs() if count == 1 else Gittins(count, ages)
 
 
-def by_age(rank: Callable[[float], SupportsFloat], ages: Iterable[Number], levels: Number = "inf") -> Policy:
+def by_age(
+    rank: Callable[[float], SupportsFloat],
+    ages: Iterable[Number],
+    levels: Number = "inf",
+    *,
+    ties: str = "running",
+) -> Policy:
     """Your own priority rule, for the simulator: serve the job of least `rank(work done)`.
 
     The rank can change only at the given `ages`. It is read midway between each two, and just past the last.
-    A job gives way only to a strictly lower rank, at most `levels` - 1 times. Among equals, the oldest runs.
+    A job is preempted at most `levels` - 1 times.
+
+    By default the running job wins a tie, and otherwise the earliest arrival. The SOAP formula assumes that
+    the earliest arrival wins even against the running job: for that, pass `ties="earliest"` or use `steps`.
 
     >>> print(by_age(lambda age: age, [1, 2]))
     ranked by age in 3 steps
@@ -166,4 +184,34 @@ def by_age(rank: Callable[[float], SupportsFloat], ages: Iterable[Number], level
     edges = [*starts, 2 * starts[-1] - starts[-2]]
     middles = [(start + end) / 2 for start, end in pairwise(edges)]
     ranks = [returned(rank(age), "`rank`", age) for age in middles]
-    return fcfs() if count == 1 else ByAge(count, tuple(starts), tuple(ranks))
+    rule = tie_rule(ties)
+    if count == 1 and rule != "latest":
+        return fcfs()
+    return ByAge(count, tuple(starts), tuple(ranks), rule)
+
+
+def steps(ages: Iterable[Number] | str, ranks: Iterable[Number] | str) -> ByAge:
+    """A step function of age: `ranks[0]` holds before `ages[0]`, and each later rank from the age before it.
+
+    The job of least rank runs. Ties go to the earliest arrival, even against the running job, as the SOAP
+    formula assumes. The ages follow the queue's `clock`.
+
+    >>> print(steps([100, 300], [2, 1, 3]))
+    ranked by age in 3 steps
+    """
+    given = listed(ages, "`ages`")
+    limits.at_most(len(given), limits.RANK_AGES, "The number of `ages`", "Use fewer.")
+    starts = (Fraction(0), *(nonnegative(age, "Each of `ages`") for age in given))
+    for before, after in pairwise(starts):
+        if before >= after:
+            raise InputError(
+                f"`ages` must increase from above 0, but {written(after)} follows {written(before)}. "
+                "The first rank holds from age 0, so leave that age out."
+            )
+    values = tuple(rational(rank, "Each of `ranks`") for rank in listed(ranks, "`ranks`"))
+    if len(values) != len(starts):
+        raise InputError(
+            f"`ranks` must have {len(starts)} values, one more than `ages`, but has {len(values)}. "
+            "The first rank holds from age 0."
+        )
+    return ByAge(None, starts, values, ties="earliest", on_clock=True)

@@ -1,4 +1,4 @@
-"""The single-server queue."""
+"""The queue: its jobs, its servers and its costs."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from kvproof.model.numbers import Number, floats, listed, rational, returned, written
-from kvproof.model.policy import Policy, fcfs
-from kvproof.model.sizes import Continuous, Discrete, Size
+from kvproof.model.policy import Gittins, Mlpt, Policy, fcfs
+from kvproof.model.ranked import ByClass, Sharing
+from kvproof.model.sizes import Classes, Discrete, Size, as_classes, is_in_floats
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
 from kvproof.runtime.errors import InputError, kind_of, nearest, quoted
@@ -39,11 +40,12 @@ class MeanSizes:
 
 @dataclass(frozen=True)
 class Queue(Displayed):
-    """Poisson arrivals at one server. Make one with `kvproof.queue.model`.
+    """Poisson arrivals at one line, which `servers` serve. Make one with `kvproof.queue.model`.
 
     A job of age a holds `base_memory + alpha * a` of memory, or `memory(a)`. It runs at
     rate 1 up to age `slowdown_at` and at rate `beta` after it. Resuming it takes `gamma`
     times its memory. `clock` says whether ages count service time or work done.
+    A job's prediction is its service time, multiplied by an independent draw from `noise`.
     """
 
     size: Size
@@ -55,6 +57,8 @@ class Queue(Displayed):
     alpha: Fraction = Fraction(1)
     clock: str = "service"
     memory: MemoryFunction | None = None
+    noise: Size | None = None
+    servers: int = 1
 
     def __post_init__(self) -> None:
         if not 0 < self.beta <= 1:
@@ -65,8 +69,12 @@ class Queue(Displayed):
     @property
     def floats_only(self) -> bool:
         """Whether some part of the model is known only in floating point."""
-        rounded = isinstance(self.size, Discrete) and self.size.rounded
-        return rounded or isinstance(self.size, Continuous) or self.memory is not None
+        return is_in_floats(self.size) or self.memory is not None
+
+    @property
+    def classes(self) -> int:
+        """The number of job classes, or 0 if the jobs were given none."""
+        return len(self.size.sizes) if isinstance(self.size, Classes) else 0
 
     def stated(self) -> dict[str, str]:
         """The arguments of `model` that give this queue, as text, without those at their defaults."""
@@ -82,6 +90,10 @@ class Queue(Displayed):
         for name, default in (("beta", 1), ("gamma", 0), ("base_memory", 0), ("alpha", 1)):
             if getattr(self, name) != default:
                 texts[name] = written(getattr(self, name))
+        if self.noise is not None:
+            texts["noise"] = str(self.noise)
+        if self.servers != 1:
+            texts["servers"] = str(self.servers)
         if self.clock != "service":
             texts["clock"] = self.clock
         if self.memory is not None:
@@ -93,7 +105,8 @@ class Queue(Displayed):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = self.size.notes if isinstance(self.size, Discrete) else ()
+        parts = (size for size in as_classes(self.size).sizes if isinstance(size, Discrete))
+        notes = tuple(dict.fromkeys(note for size in parts for note in size.notes))
         if self.beta < 1 and self.slowdown_at is None:
             notes += (
                 "`beta` has no effect: no job is slowed without `slowdown_at` or a `capacity` it reaches.",
@@ -125,7 +138,35 @@ def checked(queue: object, policy: object = None) -> Policy:
         )
     if not isinstance(policy, Policy | None):
         raise InputError(f"`policy` must be a policy, such as fcfs() or mlpt(800, 5), not {kind_of(policy)}.")
+    if policy is not None:
+        _require_fit(queue, policy)
     return policy or fcfs()
+
+
+def require_plain(queue: Queue, what: str) -> None:
+    """Refuses a queue with job classes or several servers, which `what` does not allow for."""
+    if queue.servers > 1:
+        raise InputError(f"{what} is for one server only. Leave out `servers`.")
+    if queue.classes:
+        raise InputError(f"{what} is for jobs of one class only. Give `size` in place of `job_classes`.")
+
+
+def _require_fit(queue: Queue, policy: Policy) -> None:
+    """Refuses a policy that has no meaning for this queue."""
+    match policy:
+        case Mlpt() if policy.levels != 1:
+            require_plain(queue, "MLPT")
+        case Gittins():
+            require_plain(queue, "Gittins")
+        case ByClass() if not queue.classes:
+            raise InputError("Priority needs classes of jobs. Give `job_classes` in place of `size`.")
+        case Sharing() if queue.servers > 1:
+            raise InputError(f"{policy} is for one server only. Leave out `servers`.")
+        case Sharing() if queue.gamma and (queue.base_memory or queue.alpha or queue.memory):
+            raise InputError(
+                f"{policy} switches jobs without end, so any resume cost would stop all work (Lemma 4.1 of Ni "
+                "and Tripathi). Set `gamma` to 0, or serve in quanta with MLPT."
+            )
 
 
 def shares_of_jobs(quantiles: Iterable[Number] | Number) -> dict[str, float]:

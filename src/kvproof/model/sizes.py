@@ -154,7 +154,38 @@ class Continuous:
         return _scipy_name(self.distribution)
 
 
-Size = LogNormal | Exponential | Pareto | Weibull | Gamma | Uniform | HyperExponential | Discrete | Continuous
+PlainSize = (
+    LogNormal | Exponential | Pareto | Weibull | Gamma | Uniform | HyperExponential | Discrete | Continuous
+)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Jobs of several classes, highest first: each class's sizes, and its share of the arrivals."""
+
+    sizes: tuple[PlainSize, ...]
+    shares: tuple[Fraction, ...]
+
+    def __str__(self) -> str:
+        pairs = zip(self.shares, self.sizes, strict=True)
+        return "classes of " + " and ".join(f"{size} (share {written(share)})" for share, size in pairs)
+
+
+Size = PlainSize | Classes
+
+
+def as_classes(size: Size) -> Classes:
+    """The classes of these jobs. Jobs that were given no class are all of one."""
+    return size if isinstance(size, Classes) else Classes((size,), (Fraction(1),))
+
+
+def is_in_floats(size: Size) -> bool:
+    """Whether the distribution is known only in floating point."""
+    parts = as_classes(size).sizes
+    return any(
+        isinstance(part, Continuous) or (isinstance(part, Discrete) and part.rounded) for part in parts
+    )
+
 
 _FAMILIES: dict[str, type[LogNormal | Exponential | Pareto | Weibull | Gamma | Uniform]] = {
     kind.__name__.lower(): kind for kind in (LogNormal, Exponential, Pareto, Weibull, Gamma, Uniform)

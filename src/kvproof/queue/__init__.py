@@ -1,7 +1,8 @@
-"""The single-server queue with growing memory and costly preemption."""
+"""A queue with growing memory and costly preemption, and the policies that schedule it."""
 
-from kvproof.model.policy import Policy, by_age, fcfs, gittins, mlpt
+from kvproof.model.policy import Policy, by_age, fcfs, gittins, mlpt, steps
 from kvproof.model.queue import Queue
+from kvproof.model.ranked import by_rank, fb, plcfs, priority, ps, psjf, pspjf, sjf, spjf, sprpt, srpt
 from kvproof.queue.comparison import Comparison, compare
 from kvproof.queue.construction import model
 from kvproof.queue.curves import mean_response
@@ -21,8 +22,10 @@ __all__ = [
     "Queue",
     "Solution",
     "by_age",
+    "by_rank",
     "compare",
     "expression",
+    "fb",
     "fcfs",
     "gittins",
     "gittins_index",
@@ -30,10 +33,20 @@ __all__ = [
     "mlpt",
     "model",
     "optimize",
+    "plcfs",
+    "priority",
+    "ps",
+    "psjf",
+    "pspjf",
     "replay",
     "response_by_size",
     "simulate",
+    "sjf",
     "solve",
+    "spjf",
+    "sprpt",
+    "srpt",
     "stability_condition",
+    "steps",
     "sweep",
 ]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.evidence.statistics import mean_interval
-from kvproof.model.numbers import Number
-from kvproof.model.policy import gittins, level_count
+from kvproof.model.numbers import Number, level_count
+from kvproof.model.policy import gittins
 from kvproof.model.queue import Queue, checked
 from kvproof.queue.formulas import solve
 from kvproof.queue.optimum import optimize

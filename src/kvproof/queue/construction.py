@@ -1,13 +1,13 @@
 """Builds a queue from what a user states, and turns it into the plain numbers a simulator needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from kvproof.model.numbers import Number, nonnegative, positive, rational, require_function
+from kvproof.model.numbers import Number, listed, nonnegative, positive, rational, require_function, whole
 from kvproof.model.queue import Load, MeanSizes, MemoryFunction, Queue, memory_values
-from kvproof.model.sizes import Size, as_size
+from kvproof.model.sizes import Classes, Discrete, PlainSize, Size, as_size
 from kvproof.queue.log_sizes import sizes_of
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -18,7 +18,7 @@ _REPLACES = {"load": "arrival_rate", "arrival_rate": "load", "capacity": "slowdo
 
 
 def model(
-    size: object,
+    size: object = None,
     *,
     arrival_rate: Number | None = None,
     load: Number | None = None,
@@ -30,26 +30,42 @@ def model(
     alpha: Number = 1,
     clock: str = "service",
     memory: MemoryFunction | None = None,
+    noise: object = None,
+    job_classes: Iterable[str | tuple[Number, object]] | None = None,
+    servers: Number = 1,
 ) -> Queue:
-    """A single-server queue with Poisson arrivals. Decimals and fractions are read exactly.
+    """A queue with Poisson arrivals. Decimals and fractions are read exactly.
 
     size: a spec such as "lognormal:5,0.9" or "trace:log.csv", a mapping of sizes to shares,
         a frozen scipy.stats distribution, or a log or data frame, for its output lengths.
-    arrival_rate, load: one of them. The load counts slowdown but not resume costs.
+    arrival_rate, load: one of them. The load is each server's, with slowdown but without resume costs.
     slowdown_at, capacity: at most one. The age ("6x" is six mean sizes) or the memory from
         which a job runs at rate `beta`.
     gamma: the time to resume a preempted job, for each unit of its memory.
     base_memory, alpha: a job of age a holds base_memory + alpha * a.
     memory: instead of those two, any non-decreasing function of age.
     clock: "service" if thresholds and memory count slowed time, "work" if they count work done.
+    noise: a distribution, given as `size` is. A job's prediction is its service time times a draw from it.
+    job_classes: instead of `size` and the rate, each class's (rate, size) or "RATE@SPEC", highest first.
+    servers: how many serve the one line.
 
     >>> model("exponential:53", arrival_rate=0.01, capacity=256, alpha=3.75, beta=0.3).slowdown_at
     Fraction(1024, 15)
     """
+    if job_classes is not None:
+        if not (size is None and arrival_rate is None and load is None):
+            raise InputError("`job_classes` replaces `size`, `arrival_rate` and `load`. Leave those out.")
+        arrival_rate, size = _classes(job_classes)
+    if size is None:
+        raise InputError("Give the `size` of the jobs, such as exponential:1, or else `job_classes`.")
     if (arrival_rate is None) == (load is None):
         raise InputError("Give exactly one of `arrival_rate` and `load`.")
     if slowdown_at is not None and capacity is not None:
         raise InputError("Give `slowdown_at` or `capacity`, but not both.")
+    count = whole(servers, "`servers`")
+    limits.at_most(count, limits.SERVERS, "`servers`", "Use fewer.")
+    if count > 1 and capacity is not None:
+        raise InputError("Several `servers` cannot share one `capacity`. Slow each job with `slowdown_at`.")
     base = nonnegative(base_memory, "`base_memory`")
     slope = nonnegative(alpha, "`alpha`")
     if memory is not None:
@@ -69,7 +85,47 @@ def model(
         clock=clock,
         memory=memory,
         size=_size(size),
+        noise=None if noise is None else _noise(noise),
+        servers=count,
     )
+
+
+def _size_in(argument: str, size: object) -> PlainSize:
+    """A distribution that was given as another argument than `size`, which any error then names."""
+    try:
+        found = _size(size)
+    except InputError as error:
+        raise InputError(str(error).replace("`size`", f"`{argument}`")) from None
+    if isinstance(found, Classes):
+        raise InputError(f"A distribution in `{argument}` cannot have classes of its own.")
+    return found
+
+
+def _noise(noise: object) -> PlainSize:
+    factors = _size_in("noise", noise)
+    if isinstance(factors, Discrete) and factors.values[0] == 0:
+        raise InputError("`noise` multiplies a job's size, so each of its values must be positive, not 0.")
+    return factors
+
+
+def _classes(job_classes: object) -> tuple[Fraction, Classes]:
+    """The arrival rate of all the classes together, and their sizes."""
+    given = [job_classes] if isinstance(job_classes, str) else listed(job_classes, "`job_classes`")
+    if not given:
+        raise InputError("`job_classes` must list at least one class, such as 0.3@exponential:1.")
+    limits.at_most(len(given), limits.JOB_CLASSES, "The number of `job_classes`", "Merge some.")
+    rates = []
+    sizes = []
+    for item in given:
+        pair = item.split("@", 1) if isinstance(item, str) else item
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise InputError(
+                f"Each of `job_classes` must be a rate and sizes, as in 0.3@exponential:1, not {quoted(item)}."
+            )
+        rates.append(positive(pair[0], "Each rate in `job_classes`"))
+        sizes.append(_size_in("job_classes", pair[1]))
+    total = sum(rates, Fraction(0))
+    return total, Classes(tuple(sizes), tuple(rate / total for rate in rates))
 
 
 def trace_file(size: object) -> str | None:
@@ -140,7 +196,7 @@ def resolved(queue: Queue) -> Queue:
 
 def changed(queue: Queue, changes: Mapping[str, Any]) -> Queue:
     """The queue with some of the arguments of `model` replaced."""
-    kept = ("size", "beta", "gamma", "base_memory", "alpha", "clock", "memory")
+    kept = ("size", "beta", "gamma", "base_memory", "alpha", "clock", "memory", "noise", "servers")
     stated = {name: getattr(queue, name) for name in kept}
     if isinstance(queue.arrivals, Load):
         stated["load"] = queue.arrivals.value

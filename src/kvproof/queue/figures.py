@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.model.numbers import Number
-from kvproof.model.policy import Mlpt, Policy, fcfs, level_count
+from kvproof.model.numbers import Number, level_count
+from kvproof.model.policy import Mlpt, Policy, fcfs
 from kvproof.model.queue import Queue
 from kvproof.queue.comparison import Comparison
 from kvproof.queue.formulas import response_by_size

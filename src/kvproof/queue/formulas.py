@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from kvproof.model.numbers import Number
 from kvproof.model.policy import ByAge, Gittins, Mlpt, Policy
 from kvproof.model.queue import Queue, admissible, checked, shares_of_jobs
+from kvproof.model.ranked import ByClass, ByRank, LastCome, Sharing, ShortestRemaining, ShortestSize
 from kvproof.queue.gittins_solver import gittins_ranks, is_free_gittins, solve_free_gittins
 from kvproof.queue.mlpt_solver import solve_mlpt, solve_roughly
 from kvproof.queue.solution import Solution
@@ -105,6 +106,11 @@ def slices_per_job(queue: Queue, policy: Policy) -> float:
             return min(policy.grid, limits.SIMULATED_LEVELS)
         case ByAge():
             return _slices_between(queue, policy.ages[1:])
+        case ByRank():
+            at_multiples = _equal_slices(queue, Mlpt(None, policy.every)) if policy.every else 0
+            return at_multiples + _slices_between(queue, policy.ages)
+        case ShortestRemaining() | ShortestSize() | ByClass() | LastCome() | Sharing():
+            return 2
     assert_never(policy)
 
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from kvproof.model.numbers import Number, switch
-from kvproof.model.policy import Mlpt, fcfs, level_count, mlpt
+from kvproof.model.numbers import Number, level_count, switch
+from kvproof.model.policy import Mlpt, fcfs, mlpt
 from kvproof.model.queue import Queue, checked
 from kvproof.model.sizes import Exponential
 from kvproof.queue.formulas import solve

@@ -22,13 +22,22 @@ class Level:
 
 
 @dataclass(frozen=True)
+class ClassMean:
+    """The jobs of one class, counted from 1. Their mean is None if it is infinite."""
+
+    job_class: int
+    share: float
+    mean_response: float | None
+
+
+@dataclass(frozen=True)
 class Solution(Displayed):
     """The answer of `solve`. A load or mean that is infinite is None, and `notes` says why.
 
     `bounds` hold the mean response time, and `error_bound` is how far `mean_response` can be from
     it. They are proved if `certified`; otherwise their allowance for rounding is an estimate.
     `levels` lists those of the first 32 levels at which jobs complete. `quantiles` are keyed as they were
-    given, and `quantile_errors` are estimates.
+    given, and `quantile_errors` are estimates. `classes` is empty unless the queue has job classes.
     """
 
     stable: bool
@@ -44,6 +53,7 @@ class Solution(Displayed):
     quantiles: dict[str, float | None] = field(default_factory=dict, hash=False)
     quantile_errors: dict[str, float | None] = field(default_factory=dict, hash=False, repr=False)
     notes: tuple[str, ...] = ()
+    classes: tuple[ClassMean, ...] = ()
 
     @property
     def ball(self) -> arb | None:

@@ -26,6 +26,8 @@ LANE_SLICES = 1_000
 REPLICATIONS = 100_000
 WORKERS = 1_024
 BACKLOG = 1_048_576
+SERVERS = 10_000
+JOB_CLASSES = 1_000
 
 
 def at_most(value: int, limit: int, what: str, remedy: str) -> None:
