@@ -1,7 +1,7 @@
 """Checks the queueing theory of LLM inference by machine, and puts it to use.
 
-The public names are those listed here and in `queue`, `batch`, `checks`, `tables`, `logs` and `engine`.
-Everything else may change.
+The public names are those listed here and in `queue`, `batch`, `polynomial`, `checks`, `tables`, `logs` and
+`engine`. Everything else may change.
 """
 
 from importlib import import_module
@@ -34,6 +34,6 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(_HOMES[name]), name)
-    if name in ("batch", "checks", "engine", "logs", "queue", "tables"):
+    if name in ("batch", "checks", "engine", "logs", "polynomial", "queue", "tables"):
         return import_module(f"kvproof.{name}")
     raise AttributeError(f"module 'kvproof' has no attribute {name!r}")

@@ -164,8 +164,8 @@ def _require_fit(queue: Queue, policy: Policy) -> None:
             raise InputError(f"{policy} is for one server only. Leave out `servers`.")
         case Sharing() if queue.gamma and (queue.base_memory or queue.alpha or queue.memory):
             raise InputError(
-                f"{policy} switches jobs without end, so any resume cost would stop all work (Lemma 4.1 of Ni "
-                "and Tripathi). Set `gamma` to 0, or serve in quanta with MLPT."
+                f"{policy} switches jobs without end, so any resume cost would stop all work (Lemma 4.1 of "
+                "Ni and Tripathi). Set `gamma` to 0, or serve in quanta with MLPT."
             )
 
 

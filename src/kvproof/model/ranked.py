@@ -244,8 +244,8 @@ def _facts(rank: RankFunction) -> tuple[str, ...]:
             names.append(parameter.name)
         elif parameter.default is parameter.empty:
             raise InputError(
-                f"`rank` has the argument {quoted(parameter.name)}, but can take only the keywords age, size, "
-                f"prediction and job_class, {example}."
+                f"`rank` has the argument {quoted(parameter.name)}, but can take only the keywords age, "
+                f"size, prediction and job_class, {example}."
             )
     if not names:
         raise InputError(f"`rank` must take a job's age, size, prediction or job_class, {example}.")

@@ -10,7 +10,7 @@ from kvproof.model.queue import Load, MeanSizes, MemoryFunction, Queue, memory_v
 from kvproof.model.sizes import Classes, Discrete, PlainSize, Size, as_size
 from kvproof.queue.log_sizes import sizes_of
 from kvproof.runtime import limits
-from kvproof.runtime.errors import InputError
+from kvproof.runtime.errors import InputError, quoted
 from kvproof.theory.queue.service import most_precise, server
 
 # Each of these arguments of `model` takes the place of another.
@@ -120,7 +120,7 @@ def _classes(job_classes: object) -> tuple[Fraction, Classes]:
         pair = item.split("@", 1) if isinstance(item, str) else item
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise InputError(
-                f"Each of `job_classes` must be a rate and sizes, as in 0.3@exponential:1, not {quoted(item)}."
+                f"Each of `job_classes` must be RATE@SPEC, as in 0.3@exponential:1, not {quoted(item)}."
             )
         rates.append(positive(pair[0], "Each rate in `job_classes`"))
         sizes.append(_size_in("job_classes", pair[1]))

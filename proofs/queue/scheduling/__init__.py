@@ -1,0 +1,1 @@
+"""The classical policies, predictions, classes and several servers."""

@@ -1,0 +1,1 @@
+"""Certified answers about the roots of any polynomial."""
