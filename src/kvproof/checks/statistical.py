@@ -16,8 +16,8 @@ from kvproof.checks.points import (
     system_at,
     value_at,
 )
+from kvproof.evidence.prediction import LEAST_REPLICATIONS
 from kvproof.evidence.run_length import PILOT_JOBS, Estimates, relative, sized
-from kvproof.evidence.simulation import LEAST_REPLICATIONS
 from kvproof.evidence.toolkit import Prediction, Sample, Simulation
 from kvproof.model.numbers import Number, whole
 from kvproof.proofs.queue.support.means import means
@@ -26,7 +26,9 @@ from kvproof.runtime import limits
 from kvproof.runtime.progress import Task
 
 
-def _statistical(what: str, at: Points, margin: float, draw: Callable[[Named, int], Estimates]) -> Simulation:
+def _statistical(
+    what: str, quantity: str, at: Points, margin: float, draw: Callable[[Named, int], Estimates]
+) -> Simulation:
     points = points_of(at)
 
     def sample(seed: int, thorough: bool) -> list[Estimates]:
@@ -34,7 +36,14 @@ def _statistical(what: str, at: Points, margin: float, draw: Callable[[Named, in
 
     def compare(formula: object, data: list[Estimates]) -> Iterator[Prediction]:
         for point, observed in zip(points, data, strict=True):
-            yield Prediction(label_of(point), value_at(formula, point), observed.rows, doubt=observed.doubt)
+            yield Prediction(
+                label_of(point),
+                value_at(formula, point),
+                observed.rows,
+                doubt=observed.doubt,
+                parameters=point,
+                quantity=quantity,
+            )
 
     scope = scope_of(what, points)
     return Simulation(scope, Sample(scope, sample), compare, margin)
@@ -56,7 +65,7 @@ def simulated(system: System, at: Points, *, margin: Number = 0.01, jobs: Number
             return estimates(count or PILOT_JOBS, seed)
         return sized(estimates, within, seed)
 
-    return _statistical("the simulated mean response time", at, within, draw)
+    return _statistical("the simulated mean response time", "mean response time", at, within, draw)
 
 
 def sampled(
@@ -77,4 +86,4 @@ def sampled(
             task.advance()
         return Estimates(estimates)
 
-    return _statistical("the author's experiment", at, relative(margin, "`margin`"), draw)
+    return _statistical("the author's experiment", "mean", at, relative(margin, "`margin`"), draw)

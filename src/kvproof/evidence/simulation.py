@@ -3,33 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, SupportsFloat
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any, ClassVar
 
 from kvproof.evidence.arithmetic import decide, exact, may_be_rounding
 from kvproof.evidence.check import Case, Check, Finding, RunContext, Sample, each
+from kvproof.evidence.prediction import Prediction, tested
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
-from kvproof.evidence.statistics import Interval, mean_interval
-
-# With fewer, a skewed mean makes Student's interval unreliable at these error levels.
-LEAST_REPLICATIONS = 16
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A predicted mean, and one estimate of it from each independent replication.
-
-    Replications that mostly give one value suggest an event too rare for the run, and settle nothing,
-    unless the quantity is known to be `constant`. Nor does a run about which there is a `doubt`.
-    """
-
-    label: str
-    predicted: SupportsFloat
-    observed: ArrayLike
-    constant: bool = False
-    doubt: str | None = None
+from kvproof.evidence.statistics import Interval
 
 
 @dataclass(frozen=True)
@@ -50,58 +30,15 @@ class Simulation(Check):
         margin = self.thorough_margin if run.thorough and self.thorough_margin else self.margin
         predictions = list(self.compare(formula, run.data(self.sample)))
         level = run.error_level / max(len(predictions), 1)
-        tests = [_test(prediction, margin, level) for prediction in predictions]
+        tests = [tested(prediction, margin, level) for prediction in predictions]
         gap = max((test.gap for test in tests), default=math.inf)
         width = max((test.half_width for test in tests), default=math.inf)
         summary = f"largest gap {gap * margin:.2%}, widest half-width {width * margin:.2%}"
-        evidence = self.conclude((test.finding for test in tests), summary)
+        evidence = self.conclude(((test.reading.outcome, test.detail) for test in tests), summary)
         scope = f"{self.scope}, within {margin * 100:g}% at error level {run.error_level:.1g}"
-        return run.credited(replace(evidence, scope=scope, half_width=width, gap=gap), self.sample)
-
-
-class _Test(NamedTuple):
-    """What was found for one prediction. The gap and the interval's half-width are in units of the margin."""
-
-    finding: Finding
-    gap: float
-    half_width: float
-
-
-def _test(prediction: Prediction, margin: float, level: float) -> _Test:
-    predicted = float(prediction.predicted)
-    observed = np.asarray(prediction.observed, dtype=float)
-    if reason := _why_untestable(prediction, predicted, observed):
-        return _Test((Outcome.UNDECIDED, f"{prediction.label}: {reason}"), 0.0, math.inf)
-    interval = mean_interval(observed, level)
-    assert interval.half_width is not None
-    allowed = margin * abs(predicted)
-    gap = abs(interval.mean - predicted) / allowed
-    width = interval.half_width / allowed
-    simulated = f"{interval.mean:.6g} +- {interval.half_width:.2g}"
-    detail = f"{prediction.label}: predicted {predicted:.6g}, simulated {simulated}"
-    if gap + width <= 1:
-        outcome = Outcome.AGREES
-    elif gap - width > 1:
-        outcome = Outcome.REFUTES
-    else:
-        outcome = Outcome.UNDECIDED
-        detail += ", which straddles the margin; that takes a longer run or a wider margin"
-    return _Test((outcome, detail), gap, width)
-
-
-def _why_untestable(prediction: Prediction, predicted: float, observed: NDArray[np.float64]) -> str | None:
-    if prediction.doubt:
-        return prediction.doubt
-    if observed.ndim != 1 or len(observed) < LEAST_REPLICATIONS:
-        return f"it takes {LEAST_REPLICATIONS} replications, and there are {observed.size}"
-    if not np.isfinite(observed).all():
-        return "a replication gave no estimate"
-    differing = np.count_nonzero(observed != np.median(observed))
-    if not prediction.constant and differing < LEAST_REPLICATIONS / 2:
-        return "the replications hardly differ, so they give no interval"
-    if not math.isfinite(predicted) or predicted == 0:
-        return f"a prediction of {predicted} has no relative margin"
-    return None
+        points = tuple(test.reading for test in tests)
+        evidence = replace(evidence, scope=scope, half_width=width, gap=gap, points=points)
+        return run.credited(evidence, self.sample)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from kvproof.evidence.arithmetic import Certified, Exact, Numeric, Ordered
 from kvproof.evidence.check import WHOLE, Case, Sample, asserted, at_most, equal, less
 from kvproof.evidence.claim import Claim, Mutant, classical
 from kvproof.evidence.for_all import ForAll
+from kvproof.evidence.prediction import Prediction
 from kvproof.evidence.records import Origin, Verdict
 from kvproof.evidence.searched import Searched
-from kvproof.evidence.simulation import Observed, Prediction, Simulation
+from kvproof.evidence.simulation import Observed, Simulation
 from kvproof.evidence.symbolic import Symbolic
 
 __all__ = [
