@@ -1,6 +1,7 @@
 """The check that compares a formula, at chosen points, with the solver."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kvproof.checks.points import Points, System, label_of, points_of, scope_of, system_at, value_at
 from kvproof.evidence.run_length import relative
@@ -24,6 +25,7 @@ def solved(system: System, at: Points, *, tolerance: Number = 1e-6) -> Numeric:
                 raise InputError(
                     f"At {label_of(point)} the solver's own error exceeds a tenth of `tolerance`."
                 )
-            yield equal(label_of(point), value_at(formula, point), found.mean_response)
+            case = equal(label_of(point), value_at(formula, point), found.mean_response)
+            yield replace(case, quantity="mean response time", parameters=point, error=found.error_bound or 0)
 
     return Numeric(scope_of("the solver's mean response time", points), cases, within)

@@ -1,11 +1,14 @@
 """Claims and verdicts as the JSON objects that `--json` prints. Scripts rely on these keys."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 
 from kvproof.evidence.claim import Claim
 from kvproof.evidence.proving import Decision
-from kvproof.evidence.records import ClaimResult, Evidence, MutantResult, Report
+from kvproof.evidence.records import ClaimResult, Evidence, MutantResult, Reading, Report
+from kvproof.evidence.table import as_cell
 from kvproof.render.documents import FORMAT_VERSION, Document, record
 from kvproof.runtime.version import VERSION
 
@@ -22,6 +25,36 @@ def claim_list(claims: Sequence[Claim]) -> Document:
 def _evidence(item: Evidence) -> Document:
     names = ("kind", "outcome", "scope", "detail", "proves", "statement", "source")
     return {name: getattr(item, name) for name in names}
+
+
+def _finite(value: float | None) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def _parameter(value: object) -> object:
+    cell = as_cell(value)
+    if not isinstance(cell, Decimal):
+        return cell
+    return value if isinstance(value, float) else float(cell)
+
+
+def _point(point: Reading) -> Document:
+    return {
+        "label": point.label,
+        "parameters": {str(name): _parameter(value) for name, value in point.parameters.items()},
+        "quantity": point.quantity,
+        "relation": point.relation,
+        "predicted": _finite(point.predicted),
+        "predicted_high": _finite(point.predicted_high),
+        "measured": _finite(point.measured),
+        "interval": point.interval and list(map(_finite, point.interval)),
+        "outcome": point.outcome,
+    }
+
+
+def _with_points(item: Evidence) -> Document:
+    return _evidence(item) | {"points": list(map(_point, item.points)), "omission": item.omission}
 
 
 def _mutant(mutant: MutantResult) -> Document:
@@ -43,7 +76,7 @@ def _claim_result(claim: ClaimResult) -> Document:
         "scope": claim.scope,
         "assumed": claim.assumed,
         "witness": claim.witness,
-        "evidence": list(map(_evidence, claim.evidence)),
+        "evidence": list(map(_with_points, claim.evidence)),
         "mutants": list(map(_mutant, claim.mutants)),
     }
 

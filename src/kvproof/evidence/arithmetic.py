@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -14,6 +14,7 @@ from flint import fmpq, fmpz
 
 from kvproof.evidence.balls import ball, holds, shown
 from kvproof.evidence.check import Case, Check, Finding, RunContext, each
+from kvproof.evidence.readings import reading, tabulated
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
 from kvproof.runtime.precision import arb_precision, mpmath_precision
 
@@ -84,7 +85,10 @@ class Exact(Check):
     cases: Callable[[Formula], Iterable[Case]]
 
     def run(self, formula: object, run: RunContext) -> Evidence:
-        return self.conclude(map(self._decide, each(self.cases(formula))), "in exact arithmetic")
+        cases = each(self.cases(formula))
+        if run.tabulates(formula):
+            return tabulated(self, cases, self._decide, "in exact arithmetic")
+        return self.conclude(map(self._decide, cases), "in exact arithmetic")
 
     @staticmethod
     def _decide(case: Case) -> Finding:
@@ -107,7 +111,12 @@ class Certified(Check):
     def run(self, formula: object, run: RunContext) -> Evidence:
         for bits in (128, 512, 2048):
             with arb_precision(bits):
-                evidence = self.conclude(map(self._decide, each(self.cases(formula))), f"in {bits}-bit balls")
+                cases = each(self.cases(formula))
+                agreement = f"in {bits}-bit balls"
+                if run.tabulates(formula):
+                    evidence = tabulated(self, cases, self._decide, agreement)
+                else:
+                    evidence = self.conclude(map(self._decide, cases), agreement)
             if evidence.outcome is not Outcome.UNDECIDED:
                 break
         return evidence
@@ -139,11 +148,15 @@ class Numeric(Check):
     def run(self, formula: object, run: RunContext) -> Evidence:
         coarse = self._gaps(formula, 1)
         fine = self._gaps(formula, 2)
-        findings = (
-            self._decide(case, before, gap) for (_, before), (case, gap) in zip(coarse, fine, strict=True)
-        )
+        findings = []
+        points = []
+        for (rough, before), (case, gap) in zip(coarse, fine, strict=True):
+            outcome, detail = self._decide(case, before, gap)
+            findings.append((outcome, detail))
+            points.append(reading(case, outcome, rough))
         largest = max((abs(gap) for _, gap in fine), default=0)
-        return self.conclude(findings, f"largest relative gap {largest:.1e}, tolerance {self.tolerance:g}")
+        agreement = f"largest relative gap {largest:.1e}, tolerance {self.tolerance:g}"
+        return replace(self.conclude(findings, agreement), points=tuple(points), margin=self.tolerance)
 
     def _gaps(self, formula: object, effort: int) -> list[tuple[Case, complex]]:
         gaps = []

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, Protocol, TypeVar, cast
@@ -20,6 +20,8 @@ class Case:
     """One assertion, `left relation right`. The label says where it is made.
 
     Each kind of check reads the sides in its own number system, and refuses what does not fit.
+    A case that knows its left side for the prediction names the `quantity`, and may give the `parameters` of
+    its point, and the `error` of its right side.
     """
 
     label: str
@@ -27,6 +29,9 @@ class Case:
     relation: Literal["==", "<", "<="]
     right: Any
     sentence: str | None = None
+    quantity: str | None = None
+    parameters: Mapping[str, object] = field(default_factory=dict, hash=False)
+    error: float = 0.0
 
     def otherwise(self, sentence: str) -> "Case":
         """The same case, with a sentence that is its whole witness if it fails."""
@@ -99,6 +104,14 @@ class RunContext:
     backend: str = BACKENDS[0]
     _drawn: dict[Sample, tuple[object, set[str]]] = field(default_factory=dict)
     _resources: dict[Hashable, _Closable] = field(default_factory=dict)
+    _tabulated: tuple[object, ...] = ()
+
+    def tabulating(self, formula: object) -> "RunContext":
+        """The same run, in which exact checks keep the numbers of this formula, but not of its mutants."""
+        return replace(self, _tabulated=(formula,))
+
+    def tabulates(self, formula: object) -> bool:
+        return any(formula is kept for kept in self._tabulated)
 
     def seed_for(self, name: str) -> int:
         """The seed of one named use of random numbers in this run."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 from typing import Any
 
 from kvproof.runtime.display import Displayed
@@ -87,6 +88,8 @@ class Reading:
 
     `parameters` place the point, and `quantity` names what was measured. A bracket runs from `predicted` to
     `predicted_high`. `interval` is the confidence interval of `measured`, if that is a statistical estimate.
+    Otherwise `errors` say how far `predicted` and `measured` may be off, and `exact` has both as fractions,
+    if they are that.
     """
 
     label: str
@@ -98,6 +101,8 @@ class Reading:
     quantity: str | None = None
     relation: Relation = Relation.EQUAL
     predicted_high: float | None = None
+    errors: tuple[float, float] = (0.0, 0.0)
+    exact: tuple[Fraction, Fraction] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -107,7 +112,8 @@ class Evidence:
     `statement` is the formula, with its domain, that a decision procedure was given, or else the theorem as
     Coq prints it. Other checks have none. `source` is the file of that theorem.
     A statistical check also gives its widest half-width and its largest gap, both in margins.
-    `points` has the numbers of every point that was compared, also after one has refuted.
+    `points` has the numbers of every point that was compared, also after one has refuted. If any are
+    missing, `omission` says which. `margin` is the relative gap that the check allows at a point.
     """
 
     kind: Kind
@@ -120,6 +126,8 @@ class Evidence:
     statement: str | None = None
     source: str | None = None
     points: tuple[Reading, ...] = field(default=(), repr=False)
+    omission: str | None = field(default=None, repr=False)
+    margin: float | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -140,7 +148,7 @@ class ClaimResult(Displayed):
 
     Only a proved claim has a `basis`. Unless that is "argued", `statement` is the one that the machine
     checked, and the author's text is `in_words`. `assumptions` ends with those that are `inherited` from the
-    premises.
+    premises. `seed` is that of the run.
     """
 
     id: str
@@ -160,6 +168,7 @@ class ClaimResult(Displayed):
     in_words: str | None = None
     inherited: tuple[str, ...] = ()
     title: str | None = None
+    seed: int | None = field(default=None, repr=False, compare=False)
 
     @property
     def passed(self) -> bool:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from kvproof.evidence.check import RunContext
@@ -12,7 +13,7 @@ from kvproof.evidence.graph import with_premises
 from kvproof.evidence.kernel import program
 from kvproof.evidence.kernel.absence import without_coq
 from kvproof.evidence.kernel.check import is_in_progress, kernel_checks, work_ahead
-from kvproof.evidence.records import ClaimResult, NotRechecked, Report
+from kvproof.evidence.records import ClaimResult, NotRechecked, Origin, Report
 from kvproof.evidence.simulation import Simulation
 from kvproof.evidence.verdict import judge
 from kvproof.runtime.executor import run_each
@@ -99,14 +100,20 @@ class Suite:
                         ready[early] = next(examined)
                     if unexamined and unexamined[0] == claim.id:
                         ready[unexamined.popleft()] = next(examined)
-                    found = ready.pop(claim.id) if claim.id in ready else examine(claim, self._run)
-                    self._judged[claim.id] = judge(claim, found, [self._judged[id] for id in claim.uses])
+                    found = ready.pop(claim.id) if claim.id in ready else self._examine(claim)
+                    result = judge(claim, found, [self._judged[id] for id in claim.uses])
+                    self._judged[claim.id] = replace(result, seed=self._run.seed)
                 results.append(self._judged[claim.id])
                 if on_result:
                     on_result(results[-1])
                 if fail_fast and not results[-1].passed:
                     break
         return tuple(results)
+
+    def _examine(self, claim: Claim) -> Examination:
+        # The exact checks of a built-in claim can have thousands of cases, which nobody would read.
+        is_users = claim.origin is Origin.USER
+        return examine(claim, self._run.tabulating(claim.formula) if is_users else self._run)
 
 
 def _report_progress(id: str, done: int, total: int) -> None:

@@ -1,15 +1,20 @@
 """A table whose rows carry their own verification."""
 
 import math
+import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import TypeVar
 
+import numpy as np
+
 from kvproof.evidence.check import Check, RunContext
 from kvproof.evidence.examination import attempt
-from kvproof.evidence.records import Outcome
+from kvproof.evidence.records import Outcome, Verdict
+from kvproof.model.numbers import written
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
 from kvproof.runtime.errors import InputError, quoted
@@ -19,6 +24,8 @@ from kvproof.runtime.version import VERSION
 Cell = str | int | bool | Decimal | None
 Row = dict[str, Cell]
 Item = TypeVar("Item")
+# These characters are safe in \label and \ref, and in the id of an HTML element.
+_LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._/+-]{0,199}")
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Table(Displayed):
     """Each row ends in `verified_by` and `passed`. A Decimal holds just the digits that are supported.
 
     `seed` is None if nothing was random, and `version` is that of the kvproof that made the table.
+    Only the table of one claim has a `verdict`. Its `title` is the caption, `label` is for LaTeX's
+    references, and `formula` is the claim's formula in TeX.
     """
 
     name: str
@@ -35,6 +44,16 @@ class Table(Displayed):
     seed: int | None = None
     notes: tuple[str, ...] = ()
     version: str = VERSION
+    verdict: Verdict | None = None
+    label: str | None = None
+    formula: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.label is not None and not (isinstance(self.label, str) and _LABEL.fullmatch(self.label)):
+            raise InputError(
+                f"LaTeX cannot refer to the `label` {quoted(self.label)}. Start with a letter or a digit, "
+                "and use at most 200 of those and of : . _ / + -, as in 'tab:srpt'."
+            )
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -43,6 +62,29 @@ class Table(Displayed):
     @property
     def passed(self) -> bool:
         return all(row["passed"] for row in self.rows)
+
+
+def as_cell(value: object) -> Cell:
+    """The value of a parameter: a number if it has a short decimal form, and otherwise text.
+
+    >>> as_cell(0.1 + 0.2), as_cell(Fraction(1, 4)), as_cell(Fraction(1, 3)), as_cell(math.inf)
+    (Decimal('0.3'), Decimal('0.25'), '1/3', 'inf')
+    """
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Rational):
+        exact = Fraction(int(value.numerator), int(value.denominator))
+        if exact.denominator == 1:
+            return exact.numerator
+        text = written(exact)
+        return text if "/" in text else Decimal(text)
+    if isinstance(value, float | np.floating | Decimal):
+        # Fifteen digits drop the rounding error of a grid such as numpy.linspace.
+        return Decimal(f"{float(str(value)):.15g}") if math.isfinite(value) else str(float(value))
+    # A function's own text holds its address, which would differ from run to run.
+    return str(getattr(value, "__name__", value))
 
 
 def verified(cells: Mapping[str, Cell], checks: Iterable[Check], run: RunContext, basis: str = "") -> Row:

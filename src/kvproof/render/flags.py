@@ -8,6 +8,7 @@ _FLAGS = {
     "quantum": "--theta",
     "quantiles": "--quantile",
     "classes": "--class",
+    "job_classes": "--job-class",
     "simulate": "'kvproof queue simulate'",
     "replay": "'kvproof queue simulate --replay'",
     "solve": "'kvproof queue solve'",

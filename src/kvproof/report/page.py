@@ -13,13 +13,19 @@ from kvproof.evidence.table import Table
 from kvproof.proofs.support.exhibits import Illustration
 from kvproof.render.html import filled
 from kvproof.report import claim_map, coq_sources
+from kvproof.report.own_claims import Exhibit
 from kvproof.report.sections import sections
 from kvproof.runtime.version import VERSION
+from kvproof.runtime.words import counted
 from kvproof.tables import html as table_html
 
+_MOST_ROWS_SHOWN = 200
 
-def page(report: Report, tables: Sequence[Table], images: Mapping[Illustration, bytes]) -> str:
-    """`images` holds each illustration as a PNG file."""
+
+def page(
+    report: Report, tables: Sequence[Table], images: Mapping[Illustration, bytes], own: Mapping[str, Exhibit]
+) -> str:
+    """`images` holds each illustration as a PNG file, and `own` the exhibits of a user's claims, by id."""
     figures = [
         {"caption": item.caption, "claim": item.claim, "data": b64encode(image).decode()}
         for item, image in images.items()
@@ -33,10 +39,23 @@ def page(report: Report, tables: Sequence[Table], images: Mapping[Illustration, 
         margin=claim_map.MARGIN,
         tables=tables,
         figures=figures,
+        exhibits={id: _exhibit(id, exhibit) for id, exhibit in own.items()},
         sources=coq_sources.texts(report),
         version=VERSION,
         claims_html=claims_html,
         table_html=table_html,
+    )
+
+
+def _exhibit(id: str, exhibit: Exhibit) -> Markup:
+    rows = len(exhibit.table.rows)
+    return filled(
+        "report/templates/exhibit",
+        id=id,
+        name=exhibit.name,
+        data=b64encode(exhibit.image or b"").decode(),
+        count=counted(rows, "point"),
+        table=table_html.table(exhibit.table) if rows <= _MOST_ROWS_SHOWN else None,
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kvproof.proofs.exhibits import ILLUSTRATIONS
 from kvproof.render.signatures import document_with, is_figure, is_page
+from kvproof.report.own_claims import PREFIX
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.files import contents
 from kvproof.tables.catalogue import TABLES
@@ -24,9 +25,12 @@ def own_files(folder: Path) -> Iterator[str]:
         yield "results.json"
     # Outside a report, a table or a figure is one that the user exported.
     if has_page or has_results:
-        for name in TABLES:
+        of_claims = [path.stem for path in folder.glob(f"tables/{PREFIX}*.json")]
+        for name in (*TABLES, *of_claims):
             yield from _own_tables(folder, name)
         yield from _own_figures(folder, page)
+        plots = (f"figures/{name}.png" for name in of_claims)
+        yield from (name for name in plots if is_figure(contents(folder / name), "png"))
 
 
 def _own_tables(folder: Path, name: str) -> Iterator[str]:

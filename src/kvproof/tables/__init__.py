@@ -5,6 +5,7 @@ from kvproof.proofs.batching.tables import cycle_families, spectral_radii, thres
 from kvproof.proofs.queue.tables import optimal_quanta, printed_gains, rule_regret, tail_latencies
 from kvproof.tables.files import export, load, save
 from kvproof.tables.ledger import claims
+from kvproof.tables.points import of
 
 __all__ = [
     "Table",
@@ -12,6 +13,7 @@ __all__ = [
     "cycle_families",
     "export",
     "load",
+    "of",
     "optimal_quanta",
     "printed_gains",
     "rule_regret",

@@ -5,18 +5,24 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from kvproof.evidence.table import Cell, Table
+from kvproof.evidence.records import Verdict
+from kvproof.evidence.table import Cell, Row, Table
 from kvproof.render.documents import FORMAT_VERSION
+from kvproof.render.maths import Maths
 from kvproof.runtime.errors import InputError, nearest, quoted
 from kvproof.runtime.files import check_target, typed_path, write_whole
 from kvproof.tables.cells import Sheet, plain, provenance
 from kvproof.tables.latex import latex
+from kvproof.tables.latex_float import latex_float
+from kvproof.tables.point_sheet import PointSheet
 
 SUFFIXES = {"csv": ".csv", "json": ".json", "markdown": ".md", "latex": ".tex"}
+# The other columns that a CSV file adds are filled in its first row only.
+_IN_EVERY_ROW = ("verdict", "kvproof_version", "seed")
 
 
 def _spreadsheet(value: Cell) -> str:
@@ -32,10 +38,24 @@ def _csv(table: Table) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     # Provenance goes in columns, since CSV has no comments that every reader skips.
-    writer.writerow([*table.columns, "kvproof_version", "seed", "parameters"])
+    first: Row = {
+        "kvproof_version": table.version,
+        "seed": table.seed,
+        "parameters": json.dumps(table.parameters),
+    }
+    if table.verdict:
+        about: Row = {
+            "verdict": table.verdict,
+            "caption": table.title,
+            "label": table.label,
+            "formula": table.formula,
+        }
+        first = about | {"notes": " ".join(table.notes)} | first
+    later = [cell if name in _IN_EVERY_ROW else None for name, cell in first.items()]
+    lines: list[list[Cell]] = [[*table.columns, *first]]
     for index, row in enumerate(table.rows):
-        parameters = json.dumps(table.parameters) if index == 0 else ""
-        cells = [*row.values(), table.version, table.seed, parameters]
+        lines.append([*row.values(), *(later if index else first.values())])
+    for cells in lines:
         writer.writerow(_spreadsheet(cell).replace("\r\n", "\n").replace("\r", "\n") for cell in cells)
     return out.getvalue()
 
@@ -43,6 +63,8 @@ def _csv(table: Table) -> str:
 def _json(table: Table) -> str:
     keys = ("name", "title", "version", "parameters", "seed", "notes", "passed", "columns")
     head = {"format_version": FORMAT_VERSION, **{key: getattr(table, key) for key in keys}}
+    if table.verdict:
+        head |= {"verdict": table.verdict, "label": table.label, "formula": table.formula}
 
     def cell(name: str, value: Cell) -> str:
         # Written by hand, since a float would lose the supported digits' trailing zeros.
@@ -54,24 +76,60 @@ def _json(table: Table) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", " ".join(text.split()))
+    return _markdown_piece(" ".join(text.split()))
+
+
+def _markdown_piece(piece: str | Maths) -> str:
+    if isinstance(piece, Maths):
+        return f"${piece.tex}$"
+    text = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", re.sub(r"\s+", " ", piece))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _markdown_grid(rows: Iterable[Iterable[str]], numeric: Sequence[bool]) -> list[str]:
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    lines.insert(1, f"|{'|'.join('--:' if is_numeric else '---' for is_numeric in numeric)}|")
+    return lines
+
+
+def _markdown_of_claim(table: Table) -> str:
+    sheet = PointSheet(table)
+    rows = [[_markdown_piece(column.symbol or column.heading) for column in sheet.columns]]
+    for texts, failed in zip(sheet.texts, sheet.failed, strict=True):
+        *cells, outcome = map(_markdown_text, texts)
+        rows.append([*cells, f"**{outcome}**" if failed else outcome])
+    alarm = f"{sheet.alarm} " if sheet.alarm else ""
+    caption = f"**{alarm}{''.join(map(_markdown_piece, sheet.caption)).strip()}**"
+    paragraphs = [
+        f'<a id="{table.label}"></a>' if table.label else "",
+        caption,
+        "\n".join(_markdown_grid(rows, [column.numeric for column in sheet.columns])),
+        f"Formula: {_markdown_piece(sheet.formula)}" if sheet.formula else "",
+        "\n".join(f"- {_markdown_text(note)}" for note in (*sheet.notes, provenance(table))),
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
 def _markdown(table: Table) -> str:
+    if table.verdict:
+        return _markdown_of_claim(table)
     sheet = Sheet(table)
-    rows = [sheet.headings, *sheet.texts]
-    lines = [f"| {' | '.join(map(_markdown_text, row))} |" for row in rows]
-    lines.insert(1, f"|{'|'.join('--:' if numeric else '---' for numeric in sheet.numeric)}|")
+    lines = _markdown_grid(
+        (map(_markdown_text, row) for row in (sheet.headings, *sheet.texts)), sheet.numeric
+    )
     notes = [f"- {_markdown_text(note)}" for note in (*sheet.notes, provenance(table, parameters=True))]
     return "\n".join([f"**{_markdown_text(table.title)}**", "", *lines, "", *notes, ""])
+
+
+def _latex(table: Table) -> str:
+    return latex_float(table) if table.verdict else latex(table)
 
 
 _WRITERS: dict[str, Callable[[Table], str]] = {
     "csv": _csv,
     "json": _json,
     "markdown": _markdown,
-    "latex": latex,
+    "latex": _latex,
 }
 
 
@@ -121,6 +179,12 @@ def load(path: str | os.PathLike[str]) -> Table:
         rows = json.loads(data, parse_float=Decimal)["rows"]
         cells = tuple({column: row[column] for column in document["columns"]} for row in rows)
         about = {key: document[key] for key in ("name", "title", "parameters", "seed", "version")}
+        if document.get("verdict"):
+            about |= {
+                "verdict": Verdict(document["verdict"]),
+                "label": document["label"],
+                "formula": document["formula"],
+            }
         return Table(rows=cells, notes=tuple(document["notes"]), **about)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None

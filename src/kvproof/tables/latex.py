@@ -58,17 +58,17 @@ def latex(table: Table) -> str:
         r"% Needs \usepackage{booktabs}.",
         f"% {provenance(table, parameters=True)}",
         rf"\begingroup{size}\raggedright\setlength{{\tabcolsep}}{{{gap}pt}}",
-        rf"\par\textbf{{{_text(table.title)}}}\par\nopagebreak\smallskip",
+        rf"\par\textbf{{{breakable(table.title)}}}\par\nopagebreak\smallskip",
     ]
     for page in _pages(_row(row, columns) for row in sheet.rows):
         lines += [rf"\begin{{tabular}}{{@{{}}{spec}@{{}}}}", r"\toprule", rf"{header} \\", r"\midrule"]
         lines += page
         lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
-    lines += [rf"{_text(note)}\par" for note in (*sheet.notes, provenance(table))]
+    lines += [rf"{breakable(note)}\par" for note in (*sheet.notes, provenance(table))]
     return "\n".join([*lines, r"\endgroup", ""])
 
 
-def _text(text: str) -> str:
+def breakable(text: str) -> str:
     """The text as one paragraph, in which long words can break."""
     return " ".join(map(_word, text.split()))
 
@@ -82,7 +82,7 @@ def _word(word: str) -> str:
 
 def _cell(value: Cell) -> str:
     if not is_number(value):
-        return _text(plain(value))
+        return breakable(plain(value))
     mantissa, _, exponent = plain(value).partition("e")
     return f"${mantissa}\\times10^{{{int(exponent)}}}$" if exponent else f"${mantissa}$"
 
@@ -120,7 +120,7 @@ def _columns(sheet: Sheet) -> list[_Column]:
     ]
 
 
-def _lines_for(text: str, width: int) -> int:
+def lines_for(text: str, width: int) -> int:
     # Ragged lines waste about 15% of their width.
     return math.ceil(1.15 * len(text) / width)
 
@@ -132,7 +132,7 @@ def _row(row: tuple[Cell, ...], columns: list[_Column]) -> _Row:
         value = row[column.index]
         if column.wraps:
             cells.append(rf"\raggedright {_cell(value)}")
-            lines = max(lines, _lines_for(plain(value), column.width))
+            lines = max(lines, lines_for(plain(value), column.width))
         else:
             cells.append(_cell(value))
     # After \raggedright, \\ would end only the line within the cell.
@@ -142,8 +142,8 @@ def _row(row: tuple[Cell, ...], columns: list[_Column]) -> _Row:
     prose = [plain(value) for index, value in enumerate(row) if index not in shown]
     across = rf"\multicolumn{{{len(columns)}}}{{@{{\quad}}p{{0.95\linewidth}}@{{}}}}"
     for text in prose:
-        source += rf" {across}{{\raggedright {_text(text)}}} \\"
-        lines += _lines_for(text, _LINE_LENGTH)
+        source += rf" {across}{{\raggedright {breakable(text)}}} \\"
+        lines += lines_for(text, _LINE_LENGTH)
     if prose:
         source += r" \addlinespace"
         lines += 1
