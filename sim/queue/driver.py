@@ -11,9 +11,10 @@ from kvproof.model.queue import Queue
 from kvproof.runtime.errors import InputError
 from kvproof.runtime.progress import Task
 from kvproof.sim.queue import histogram, records
-from kvproof.sim.queue.kernels import kernel_for
+from kvproof.sim.queue.kernels import Outputs, kernel_for
 from kvproof.sim.queue.outcomes import Jobs, columns
 from kvproof.sim.queue.rules import TIE, rate_rule
+from kvproof.sim.queue.sampling import Arrivals
 
 Floats = NDArray[np.float64]
 
@@ -23,7 +24,7 @@ _JOBS_PER_BLOCK = 2**16
 
 
 class Driver:
-    """One server. Jobs with numbers in `measured` are added to `totals`, by their last level.
+    """One queue. Jobs with numbers in `measured` are added to `totals` by last level, and to `class_totals`.
 
     If `fates` is not 0, it is the number of jobs that will come, and the fate of each is kept. The
     measured response times are added to the `tally`, if there is one.
@@ -40,6 +41,7 @@ class Driver:
         states = np.zeros(1, records.STATE)
         self._kernel = kernel_for(queue, policy, states)
         self.totals = np.zeros(columns(policy), records.TOTAL)
+        self.class_totals = np.zeros(queue.classes, records.TOTAL)
         self.fates = np.zeros(fates, records.FATE)
         self._tally = tally or histogram.Tally(False)
         rate = rate_rule(queue)
@@ -51,25 +53,40 @@ class Driver:
 
     @property
     def backlog(self) -> int:
-        """The demoted jobs in the system."""
+        """The jobs that the kernel has stored. Under MLPT, those are the demoted ones."""
         return int(self.state["stored"])
 
-    def feed(self, gaps: Floats, sizes: Floats, tick: Callable[[float], None], drain: bool = False) -> None:
-        """Let these jobs arrive, each its gap after the one before. With `drain`, no more will.
+    def feed(self, arrivals: Arrivals, tick: Callable[[float], None], drain: bool = False) -> None:
+        """Let these jobs arrive. With `drain`, no more will.
 
         `tick` is told how many more of them have been taken in.
         """
-        self._kernel.prepare(sizes, self.backlog)
-        outputs = (self.totals, self.fates, self._tally.jobs, self._tally.peaks)
+        self._kernel.prepare(arrivals, self.backlog)
+        outputs = Outputs(self.totals, self.class_totals, self.fates, self._tally.jobs, self._tally.peaks)
         position = 0
-        while position < len(sizes) or (drain and self.backlog):
-            reached = self._kernel.advance(gaps, sizes, position, drain, _SLICES_PER_CALL, outputs)
+        while position < len(arrivals.sizes) or (drain and self.backlog):
+            reached = self._kernel.advance(arrivals, position, drain, _SLICES_PER_CALL, outputs)
             tick(reached - position)
             position = reached
 
 
-def run_jobs(queue: Queue, policy: Policy, arrivals: ArrayLike, sizes: ArrayLike) -> Jobs:
-    """Serve the given jobs until all have left. The queue's own sizes and rate are not used.
+def run_arrivals(queue: Queue, policy: Policy, arrivals: Arrivals) -> Jobs:
+    """Serve these jobs until all have left. Times are relative to each busy period, so gaps may be huge."""
+    return _served(Driver(queue, policy, range(0), len(arrivals.sizes)), arrivals, lambda _: None)
+
+
+def run_jobs(
+    queue: Queue,
+    policy: Policy,
+    arrivals: ArrayLike,
+    sizes: ArrayLike,
+    factors: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    predictions: ArrayLike | None = None,
+) -> Jobs:
+    """Serve the given jobs until all have left. The queue's own sizes, noise and rate are not used.
+
+    `factors` and `classes` are as in `Arrivals`. `predictions` of the sizes can replace the factors.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model("exponential:1", arrival_rate=1, gamma=0.5)
@@ -77,9 +94,7 @@ def run_jobs(queue: Queue, policy: Policy, arrivals: ArrayLike, sizes: ArrayLike
     array([7., 2.])
     """
     times = _column(arrivals, "arrivals")
-    sizes = _column(sizes, "sizes")
-    if len(times) != len(sizes):
-        raise InputError(f"There are {len(times)} `arrivals` but {len(sizes)} `sizes`.")
+    sizes = _column(sizes, "sizes", len(times))
     gaps = np.diff(times, prepend=times[:1])
     if (gaps < 0).any():
         raise InputError(
@@ -89,15 +104,27 @@ def run_jobs(queue: Queue, policy: Policy, arrivals: ArrayLike, sizes: ArrayLike
     # Arrival times are rounded, so one that is within its last few bits of a slice's end ties with it.
     driver.state["tie"] = 2 * np.spacing(times[:1].sum())
     driver.state["blur"] = 2 * TIE
-    task = Task("replaying", len(sizes))
-    for start in range(0, len(sizes), _JOBS_PER_BLOCK):
-        block = slice(start, start + _JOBS_PER_BLOCK)
-        driver.feed(gaps[block], sizes[block], task.advance, drain=block.stop >= len(sizes))
+    driver.state["given_predictions"] = predictions is not None
+    jobs = Arrivals.plain(gaps, sizes)
+    if (given := factors if predictions is None else predictions) is not None:
+        jobs = jobs._replace(factors=_column(given, "predictions", len(times)))
+    if classes is not None:
+        jobs = jobs._replace(classes=_column(classes, "job_classes", len(times)).astype(np.int64))
+    return _served(driver, jobs, Task("replaying", len(sizes)).advance)
+
+
+def _served(driver: Driver, arrivals: Arrivals, tick: Callable[[float], None]) -> Jobs:
+    count = len(arrivals.sizes)
+    for start in range(0, count, _JOBS_PER_BLOCK):
+        stop = start + _JOBS_PER_BLOCK
+        driver.feed(arrivals.part(slice(start, stop)), tick, drain=stop >= count)
     return Jobs(*(driver.fates[name].copy() for name in ("response", "service", "overhead", "level")))
 
 
-def _column(values: ArrayLike, name: str) -> Floats:
+def _column(values: ArrayLike, name: str, jobs: int | None = None) -> Floats:
     array: Floats = floats(values, f"`{name}`")
     if array.ndim != 1 or not (np.isfinite(array) & (array >= 0)).all():
         raise InputError(f"`{name}` must be one list of finite numbers, none of them negative.")
+    if jobs is not None and len(array) != jobs:
+        raise InputError(f"There are {jobs} `arrivals` but {len(array)} `{name}`.")
     return array

@@ -62,8 +62,8 @@ def _sizes(size: sizes.Size) -> _Sizes:
             return _Sizes(_Family.HYPER_EXPONENTIAL, values=means, shares=np.array(size.shares, dtype=float))
         case sizes.Discrete():
             return _Sizes(_Family.DISCRETE, values=size.value_ratios.floats, shares=size.share_ratios.floats)
-        case sizes.Continuous():
-            raise ValueError("A GPU cannot call the sampler of a scipy.stats distribution.")
+        case sizes.Continuous() | sizes.Classes():
+            raise ValueError("A GPU draws neither job classes nor from a scipy.stats distribution.")
     assert_never(size)
 
 

@@ -1,63 +1,86 @@
 """The one place that picks how a policy is simulated: its reference loop, and its fast kernel."""
 
 from collections.abc import Sequence
-from typing import Protocol, assert_never
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.model.policy import ByAge, Gittins, Mlpt, Policy
+from kvproof.model.policy import Gittins, Mlpt, Policy
 from kvproof.model.queue import Queue
+from kvproof.model.ranked import ByRank, Sharing
 from kvproof.runtime.errors import InputError
-from kvproof.sim.queue import histogram, mlpt_kernel, ranked_kernel, ranked_reference, reference
-from kvproof.sim.queue.outcomes import Floats
-from kvproof.sim.queue.records import Records
+from kvproof.sim.queue import callbacks, histogram, mlpt_kernel, ranked_kernel, ranked_reference, reference
+from kvproof.sim.queue.departures import account
+from kvproof.sim.queue.rankings import Exclusive, ranking
+from kvproof.sim.queue.records import DEPARTURE, Records
 from kvproof.sim.queue.reference import Job, Time
-from kvproof.sim.queue.rules import cells, ladder, resume_costs_after
-
-# What a kernel adds to as jobs leave: the totals by level, each job's fate, and a tally's two counts.
-Outputs = tuple[Records, Records, NDArray[np.int64], NDArray[np.int64]]
+from kvproof.sim.queue.rules import ladder
+from kvproof.sim.queue.sampling import Arrivals
 
 _NEEDS_RANKS = "The simulator knows no formulas: give it this policy as a table of ranks."
 _SPARE_SLOTS = 2
-# The ranked kernel takes its cap on preemptions as a machine integer, so this many levels stand for no cap.
-_UNLIMITED_LEVELS = 2**62
+# A call of a user's Python function takes as long as this many units of the ranked kernel's budget.
+_COST_OF_PYTHON = 30
+
+
+class Outputs(NamedTuple):
+    """What a kernel adds to as jobs leave: the totals by level and by class, the fates, and a tally."""
+
+    totals: Records
+    class_totals: Records
+    fates: Records
+    histogram: NDArray[np.int64]
+    peaks: NDArray[np.int64]
 
 
 class Kernel(Protocol):
     """A compiled loop for one policy, with the tables that it reads and the jobs that it has stored."""
 
-    def prepare(self, sizes: Floats, backlog: int) -> None:
-        """Make room for jobs of these sizes, beside the `backlog` that is already stored."""
+    def prepare(self, arrivals: Arrivals, backlog: int) -> None:
+        """Make room for these jobs, beside the `backlog` that is already stored."""
 
-    def advance(
-        self, gaps: Floats, sizes: Floats, position: int, drain: bool, budget: int, outputs: Outputs
-    ) -> int:
+    def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
         """Serve jobs from `position` on, for at most `budget` slices, and return the position reached."""
 
 
+def _runs_by_levels(queue: Queue) -> bool:
+    """MLPT's loops know one server and one class. Otherwise the policy is FCFS, which is also a ranking."""
+    return queue.servers == 1 and not queue.classes
+
+
 def kernel_for(queue: Queue, policy: Policy, states: Records) -> Kernel:
-    """The kernel of one server, whose state is the one record in `states`."""
+    """The kernel of one queue, whose state is the one record in `states`."""
     match policy:
-        case Mlpt():
+        case Mlpt() if _runs_by_levels(queue):
             return _MlptKernel(queue, policy, states)
-        case ByAge():
-            return _RankedKernel(queue, policy, states)
         case Gittins():
             raise InputError(_NEEDS_RANKS)
-    assert_never(policy)
+        case Sharing():
+            return _SharingKernel(policy, states)
+    return _RankedKernel(queue, policy, states)
 
 
-def by_definition(queue: Queue, policy: Policy, arrivals: Sequence[Time], sizes: Sequence[Time]) -> list[Job]:
+def by_definition(
+    queue: Queue,
+    policy: Policy,
+    arrivals: Sequence[Time],
+    sizes: Sequence[Time],
+    factors: Sequence[Time] | None = None,
+    classes: Sequence[int] | None = None,
+) -> list[Job]:
     """The jobs as the policy's reference loop serves them. Its kernel must match this job by job."""
     match policy:
-        case Mlpt():
+        case Mlpt() if _runs_by_levels(queue):
             return reference.run(queue, policy, arrivals, sizes)
-        case ByAge():
-            return ranked_reference.run(queue, policy, arrivals, sizes)
         case Gittins():
             raise InputError(_NEEDS_RANKS)
-    assert_never(policy)
+    return ranked_reference.run(queue, policy, arrivals, sizes, factors, classes)
+
+
+def calls_python(policy: Policy) -> bool:
+    """Whether the kernel spends its time in the interpreter, over which threads would only fight."""
+    return isinstance(policy, ByRank) and callbacks.compiled_rank(policy) is None
 
 
 def _with_room(records: Records, jobs: int) -> Records:
@@ -79,12 +102,12 @@ class _MlptKernel:
         self._stack = np.zeros(0, mlpt_kernel.RUN)
         states["lazy"] = policy.lazy
 
-    def prepare(self, sizes: Floats, backlog: int) -> None:
+    def prepare(self, arrivals: Arrivals, backlog: int) -> None:
         # FCFS demotes no job, so it stores none.
         if self._policy.levels != 1:
-            self._make_room(backlog + len(sizes))
+            self._make_room(backlog + len(arrivals.sizes))
         if not self._ladder.complete:
-            self._reach(float(sizes.max(initial=0)))
+            self._reach(float(arrivals.sizes.max(initial=0)))
 
     def _make_room(self, jobs: int) -> None:
         first_new = len(self._store)
@@ -99,45 +122,83 @@ class _MlptKernel:
             self._ladder = ladder(self._queue, self._policy, size)
             self._largest = size
 
-    def advance(
-        self, gaps: Floats, sizes: Floats, position: int, drain: bool, budget: int, outputs: Outputs
-    ) -> int:
+    def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
+        inputs = (arrivals.gaps, arrivals.sizes, position, drain, budget)
         rules = (self._ladder.work, self._ladder.cost)
         memory = (self._states, self._store, self._stack)
-        reached: int = mlpt_kernel.advance(
-            gaps, sizes, position, drain, budget, *rules, *memory, *outputs, histogram.FLOOR, histogram.SHIFT
-        )
+        sums = (outputs.totals, outputs.fates, outputs.histogram, outputs.peaks)
+        reached: int = mlpt_kernel.advance(*inputs, *rules, *memory, *sums, histogram.FLOOR, histogram.SHIFT)
         return reached
 
 
-class _RankedKernel:
-    def __init__(self, queue: Queue, policy: ByAge, states: Records) -> None:
-        self._queue = queue
-        self._cells = cells(queue, policy)
-        self._most_preemptions = min(policy.levels or _UNLIMITED_LEVELS, _UNLIMITED_LEVELS) - 1
+class _HeapKernel:
+    """What the two loops of the ranked kernel share."""
+
+    def __init__(self, states: Records) -> None:
         self._states = states
         self._heap = np.zeros(0, ranked_kernel.JOB)
+        self._departures = np.zeros(0, DEPARTURE)
 
-    def prepare(self, sizes: Floats, backlog: int) -> None:
-        self._heap = _with_room(self._heap, backlog + len(sizes))
+    def prepare(self, arrivals: Arrivals, backlog: int) -> None:
+        self._heap = _with_room(self._heap, backlog + len(arrivals.sizes))
+        self._departures = _with_room(self._departures, backlog + len(arrivals.sizes))
 
-    def advance(
-        self, gaps: Floats, sizes: Floats, position: int, drain: bool, budget: int, outputs: Outputs
-    ) -> int:
-        rules = (self._cells, self._most_preemptions)
-        memory = (self._states, self._heap)
-        reached: int = ranked_kernel.advance(
-            gaps, sizes, position, drain, budget, *rules, *memory, *outputs, histogram.FLOOR, histogram.SHIFT
-        )
-        if self._states["needs_cost"][0]:
-            self._charge_resume()
+    def _account(self, outputs: Outputs) -> None:
+        account(self._departures, self._states, *outputs, histogram.FLOOR, histogram.SHIFT)
+
+
+class _SharingKernel(_HeapKernel):
+    def __init__(self, policy: Sharing, states: Records) -> None:
+        super().__init__(states)
+        self._youngest = policy.youngest
+        self._newcomer = np.zeros(1, ranked_kernel.JOB)
+        self._groups = np.zeros(0, ranked_kernel.GROUP)
+
+    def prepare(self, arrivals: Arrivals, backlog: int) -> None:
+        super().prepare(arrivals, backlog)
+        self._groups = _with_room(self._groups, backlog + len(arrivals.sizes))
+
+    def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
+        # A job causes at most three events, so no call is long enough to need the budget.
+        inputs = (arrivals.gaps, arrivals.sizes, arrivals.classes, position, drain, self._youngest)
+        memory = (self._states, self._newcomer, self._heap, self._groups, self._departures)
+        reached: int = ranked_kernel.share(*inputs, *memory)
+        self._account(outputs)
         return reached
 
-    def _charge_resume(self) -> None:
-        """Compiled code cannot call the user's memory function, so this step of the kernel is taken here."""
-        cost = resume_costs_after(self._queue, self._heap["work"][:1])[0]
-        self._heap["overhead"][0] += cost
-        state = self._states[0]
-        state["now"] += cost
-        state["last_arrival"] -= cost
-        state["needs_cost"] = 0
+
+class _RankedKernel(_HeapKernel):
+    def __init__(self, queue: Queue, policy: Exclusive, states: Records) -> None:
+        super().__init__(states)
+        self._ranking = ranking(queue, policy)
+        self._running = np.zeros(queue.servers + 1, ranked_kernel.JOB)
+        self._reply = np.zeros(2)
+        self._rank = callbacks.for_rank(policy) if isinstance(policy, ByRank) else None
+        self._memory = None if queue.memory is None else callbacks.for_memory(queue.memory)
+        self._is_slow = self._memory is not None or calls_python(policy)
+
+    def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
+        inputs = (*arrivals, position, drain, budget // _COST_OF_PYTHON + 1 if self._is_slow else budget)
+        functions = (item.in_c if item else callbacks.UNUSED for item in (self._rank, self._memory))
+        memory = (self._reply, self._states, self._running, self._heap, self._departures)
+        reached: int = ranked_kernel.advance(*inputs, *self._ranking, *functions, *memory)
+        if trouble := self._states["trouble"][0]:
+            raise self._error(trouble)
+        self._account(outputs)
+        return reached
+
+    def _error(self, trouble: int) -> BaseException:
+        job = self._running[-1]
+        age = float(job["age"])
+        if trouble == ranked_kernel.RANK_ROSE:
+            return InputError(
+                f"`rank` rose as a job ran, by age {age:g}, so the job may have to give way between "
+                "arrivals. Give the `ages` at which the rank jumps, or a step `every` for comparing ranks."
+            )
+        if self._ranking.rules["may_rise"][0]:
+            age *= ranked_kernel.JUST_PAST
+        callback = self._rank if trouble == ranked_kernel.NO_RANK else self._memory
+        assert callback is not None
+        return callback.explain(
+            (age, float(job["size"]), float(job["prediction"]), int(job["job_class"]) + 1)
+        )

@@ -1,7 +1,7 @@
 """What the simulators return: each job's fate, or sums over independent replications."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +45,11 @@ class Replications:
     """Sums over the measured jobs, with a row for each replication. If one was abandoned, there is no row.
 
     `jobs`, `response`, `service` and `overhead` have a column for each level at which jobs end.
-    `span` is the time over which the measured jobs arrived, and `busy_periods` counts those that found the
+    `span` is the time over which the measured jobs arrived, and `busy_periods` counts those that found a
     server idle. `quantiles` has a column for each share that was asked for. `companions`, if asked for, has
     the sum of the jobs' squared sizes and of their response times under FCFS. `pooled` counts the response
-    times of all rows, and `peaks` the longest one in each busy period.
+    times of all rows, and `peaks` the longest one in each busy period. `class_jobs` and `class_response` have
+    a column for each job class, if there are any.
     """
 
     jobs: Floats
@@ -61,6 +62,9 @@ class Replications:
     companions: Floats
     pooled: histogram.Sparse
     peaks: histogram.Sparse
+    class_jobs: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    class_response: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    servers: int = 1
 
     @property
     def abandoned(self) -> bool:
@@ -81,13 +85,13 @@ class Replications:
 
     @property
     def load(self) -> Floats:
-        """The server time that the measured jobs took, for each unit of time in which they arrived."""
+        """The time that the measured jobs took of a server, for each unit of time in which they arrived."""
         busy: Floats = (self.service + self.overhead).sum(axis=1)
-        return busy / self.span
+        return busy / (self.span * self.servers)
 
     @property
     def diverging(self) -> bool:
-        return self.abandoned or bool((self.service + self.overhead).sum() >= self.span.sum())
+        return self.abandoned or bool((self.service + self.overhead).sum() >= self.span.sum() * self.servers)
 
 
 def joined(parts: Sequence[Replications]) -> Replications:
@@ -103,6 +107,9 @@ def joined(parts: Sequence[Replications]) -> Replications:
         companions=np.concatenate([part.companions for part in parts]),
         pooled=histogram.merged([part.pooled for part in parts]),
         peaks=histogram.merged([part.peaks for part in parts]),
+        class_jobs=np.concatenate([part.class_jobs for part in parts]),
+        class_response=np.concatenate([part.class_response for part in parts]),
+        servers=parts[0].servers,
     )
 
 

@@ -1,12 +1,11 @@
-"""The kernel for a policy that ranks jobs by age. Its helpers stay in this file, for numba's cache.
+"""The kernel for all policies that rank jobs. Its helpers stay in this file, for numba's cache.
 
-A job is preempted only by one of strictly lower rank, so every preempted job ranks behind a new one. New jobs
-therefore wait in the input, as in the MLPT kernel, and only preempted jobs are stored, in a heap.
-
-heap[0] is the job in service, if there is one. The heap proper starts at 1, so the children of slot i are
-2 i and 2 i + 1.
+`advance` runs the jobs of least rank, one on each server. `share` lets equal ranks share one server. Both
+keep their jobs in a heap, in which the children of slot i are 2 i + 1 and 2 i + 2. Both measure sizes and
+ages in service time, and write each job that leaves to `departures`, from its first slot on.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -14,200 +13,386 @@ from numba import njit
 from numpy.typing import NDArray
 
 from kvproof.sim.compiling import compiled
-from kvproof.sim.queue.records import Cell, JobFate, LevelTotal, ServerState, Table, dtype_of
+from kvproof.sim.queue.records import Cell, Departure, RankRule, ServerState, Table, dtype_of
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+# A function in C, as `callbacks.py` describes it.
+Callback = Callable[..., None]
 
 TIE = 2.0**-49  # as in rules.py
+# A built-in rank keeps 32 bits of its mantissa, so that 0.3 - 0.1 ties with 0.2.
+_DROPPED_BITS = 20
+# A user's rank is read this much past an age at which it may jump.
+JUST_PAST = 1 + 2.0**-40
+# Why a call stopped early, in `ServerState.trouble`.
+NO_RANK = 1
+RANK_ROSE = 2
+NO_MEMORY = 3
 
 
 class RankedJob(Protocol):
-    """A job that is in service or has been preempted."""
+    """A job in the system."""
 
-    rank: float
+    rank: float  # in `share`: the level of its group at which it ends
+    second_rank: float  # decides between equal ranks
+    order: int  # decides between equal second ranks
+    number: int
+    job_class: int
     arrived: float
     size: float
-    work: float  # done so far
-    service: float  # the time spent on that work
+    prediction: float
+    age: float
     overhead: float  # the time spent on resuming it
-    number: int
-    cell: int  # the one that holds its work done
+    resuming: float  # what is left of its present resume
+    cell: int  # the one that holds its age
     preemptions: int
 
 
+class Group(Protocol):
+    """Jobs of equal rank. `level` is the service that a job has had if it was in the group all along."""
+
+    level: float
+    jobs: int
+
+
 JOB = dtype_of(RankedJob)
+GROUP = dtype_of(Group)
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _outranks(job: RankedJob, other: RankedJob) -> bool:
+    return job.rank < other.rank or (job.rank == other.rank and job.second_rank < other.second_rank)
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
 def _precedes(job: RankedJob, other: RankedJob) -> bool:
-    """The lower rank goes first, and the older job among equals."""
-    return job.rank < other.rank or (job.rank == other.rank and job.number < other.number)
+    if job.rank != other.rank:
+        return job.rank < other.rank
+    if job.second_rank != other.second_rank:
+        return job.second_rank < other.second_rank
+    return job.order < other.order
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _start(job: RankedJob, arrived: float, size: float, number: int) -> None:
-    job.arrived = arrived
-    job.size = size
-    job.number = number
-    job.work = 0.0
-    job.service = 0.0
+def _push(heap: Table[RankedJob], length: int, job: RankedJob) -> None:
+    """The job enters at the end, and rises to its place."""
+    slot = length
+    while slot > 0 and _precedes(job, heap[(slot - 1) // 2]):
+        heap[slot] = heap[(slot - 1) // 2]
+        slot = (slot - 1) // 2
+    heap[slot] = job
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _replace_first(heap: Table[RankedJob], length: int, job: RankedJob) -> None:
+    """The job takes the place of the first, and sinks to its own."""
+    slot = 0
+    while 2 * slot + 1 < length:
+        child = 2 * slot + 1
+        if child + 1 < length and _precedes(heap[child + 1], heap[child]):
+            child += 1
+        if _precedes(job, heap[child]):
+            break
+        heap[slot] = heap[child]
+        slot = child
+    heap[slot] = job
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _service_time(work: float, state: ServerState) -> float:
+    fast = min(work, state.slowdown_age)
+    return fast + (work - fast) * state.stretch
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _admit(job: RankedJob, state: ServerState, gap: float, work: float, job_class: int, servers: int) -> None:
+    """Fill in the record of the job that has just arrived."""
+    ahead = state.last_arrival + gap
+    found_room = state.stored < servers
+    state.periods += found_room
+    if state.first_measured <= state.seen < state.end_measured:
+        state.span += gap
+        state.busy_periods += found_room
+    if state.stored == 0:
+        state.now = 0.0
+    state.last_arrival = min(ahead, 0.0)
+    state.tie += state.blur * gap
+    job.number = state.seen
+    job.order = state.seen
+    job.job_class = job_class
+    job.arrived = state.now + state.last_arrival
+    job.size = _service_time(work, state)
+    job.second_rank = 0.0
+    job.age = 0.0
     job.overhead = 0.0
+    job.resuming = 0.0
     job.cell = 0
     job.preemptions = 0
+    state.seen += 1
+    state.stored += 1
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _bucket(response: float, floor: int, shift: int, buckets: int) -> int:
-    """The bucket of the histogram that holds this time, as in histogram.py."""
-    bits = int(np.float64(response).view(np.int64))
-    return min(max((bits >> shift) - floor, 0), buckets - 1)
+def _leave(job: RankedJob, state: ServerState, departures: Table[Departure]) -> None:
+    departure = departures[state.departed]
+    departure.number = job.number
+    departure.job_class = job.job_class
+    departure.response = state.now - job.arrived
+    departure.service = job.size
+    departure.overhead = job.overhead
+    departure.level = job.preemptions + 1
+    departure.period = state.periods
+    state.departed += 1
+    state.stored -= 1
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _count(histogram: NDArray[np.int64], peaks: NDArray[np.int64], bucket: int, peak: int) -> int:
-    """Count a job, and return the peak of its busy period, which moves up to this bucket if it was lower."""
-    histogram[bucket] += 1
-    if bucket <= peak:
-        return peak
-    peaks[peak] -= peak > 0
-    peaks[bucket] += 1
-    return bucket
+def _length(job: RankedJob, rule: RankRule) -> float:
+    """The size or the prediction, whichever the rule goes by."""
+    return job.prediction if rule.predicted else job.size
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _add_to_total(total: LevelTotal, job: RankedJob, response: float) -> None:
-    total.jobs += 1
-    total.response += response
-    total.service += job.service
-    total.overhead += job.overhead
+def _built_in_rank(job: RankedJob, rule: RankRule, cells: Table[Cell]) -> float:
+    rank = rule.by_length * _length(job, rule) + rule.by_age * job.age
+    rank += rule.by_class * job.job_class + cells[job.cell].rank
+    bits = np.float64(rank).view(np.int64) + (1 << (_DROPPED_BITS - 1))
+    return float(np.int64(bits >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64))
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _set_fate(fate: JobFate, job: RankedJob, response: float) -> None:
-    fate.response = response
-    fate.service = job.service
-    fate.overhead = job.overhead
-    fate.level = job.preemptions + 1
+def _ask_rank(job: RankedJob, rule: RankRule, state: ServerState, own_rank: Callback, reply: Floats) -> None:
+    """Give the job the user's rank, or note the trouble."""
+    reply[:] = np.nan
+    age = job.age * JUST_PAST if rule.may_rise else job.age
+    own_rank(age, job.size, job.prediction, job.job_class + 1, reply.ctypes)
+    if np.isnan(reply[0]) or np.isnan(reply[1]):
+        state.trouble = NO_RANK
+    elif job.age > 0 and not rule.may_rise:
+        is_same = reply[0] == job.rank
+        before = job.second_rank if is_same else job.rank
+        after = reply[1] if is_same else reply[0]
+        if after - before > 1e-9 * min(abs(before), abs(after)):
+            state.trouble = RANK_ROSE
+    job.rank = reply[0]
+    job.second_rank = reply[1]
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _resume_cost(
+    job: RankedJob, rule: RankRule, state: ServerState, memory: Callback, reply: Floats
+) -> float:
+    age = job.age
+    if rule.memory_counts_work and age > state.slowdown_age:
+        age = state.slowdown_age + (age - state.slowdown_age) / state.stretch
+    if not rule.asks_memory:
+        return rule.gamma * (rule.base_memory + rule.alpha * age)
+    reply[0] = np.nan
+    memory(age, job.size, job.prediction, job.job_class + 1, reply.ctypes)
+    if np.isnan(reply[0]):
+        state.trouble = NO_MEMORY
+    return rule.gamma * float(reply[0])
+
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _next_stop(job: RankedJob, rule: RankRule, cells: Table[Cell], is_awaited: bool) -> float:
+    """The age at which the job ends or, if another job waits for its place, at which its rank may rise."""
+    if not is_awaited or job.preemptions >= rule.most_preemptions:
+        return job.size
+    rise = cells[job.cell].next_rise
+    if rule.every:
+        rise = min(rise, (np.floor(job.age * JUST_PAST / rule.every) + 1) * rule.every)
+    return job.size if job.size <= rise * (1 + TIE) else rise
 
 
 @compiled()
 def advance(
     gaps: Floats,
     sizes: Floats,
+    factors: Floats,
+    classes: Integers,
     position: int,
     drain: bool,
     budget: int,
+    rules: Table[RankRule],
     cells: Table[Cell],
-    most_preemptions: int,
+    own_rank: Callback,
+    memory: Callback,
+    reply: Floats,
     states: Table[ServerState],
+    running: Table[RankedJob],
     heap: Table[RankedJob],
-    totals: Table[LevelTotal],
-    fates: Table[JobFate],
-    histogram: NDArray[np.int64],
-    peaks: NDArray[np.int64],
-    floor: int,
-    shift: int,
+    departures: Table[Departure],
 ) -> int:
-    """Serve jobs from `position` on, and return the position reached, as the MLPT kernel does.
+    """Serve jobs from `position` on, and return the position reached.
 
-    Each turn of the loop uses one unit of `budget`. A job's level is one more than the times that it has
-    been preempted. A resume whose cost only the user's function knows ends the call, with `needs_cost` set.
+    It returns when the input is used up (with `drain`: when no job is left as well), after `budget` units of
+    work, or when there is trouble. `running` has a slot for each server, and then a spare one, which holds
+    the job in trouble if there is one.
     """
     state = states[0]
-    job = heap[0]
+    rule = rules[0]
+    servers = len(running) - 1
+    spare = running[servers]
     count = len(gaps)
     while budget > 0 and (position < count or (drain and state.stored > 0)):
-        budget -= 1
+        budget -= 1 + state.serving
         gap = gaps[position] if position < count else np.inf
-        ahead = state.last_arrival + gap  # the time until the next arrival, which is negative if it is past
-        has_arrived = position < count and ahead <= state.tie + state.blur * gap
-        in_heap = state.stored - state.serving
+        ahead = state.last_arrival + gap  # the time until the next arrival
+        slack = state.tie + state.blur * gap if position < count else state.tie
+        waiting = state.stored - state.serving
 
-        if state.serving and job.preemptions < most_preemptions:
-            job.rank = cells[job.cell].rank
-            if (has_arrived and cells[0].rank < job.rank) or (in_heap > 0 and heap[1].rank < job.rank):
-                # Preempt the job: it enters the heap at the end, and rises to its place.
-                job.preemptions += 1
-                state.serving = 0
-                in_heap += 1
-                slot = in_heap
-                while slot > 1 and _precedes(job, heap[slot // 2]):
-                    heap[slot] = heap[slot // 2]
-                    slot //= 2
-                heap[slot] = job
-
-        if not state.serving and (has_arrived or in_heap == 0):
-            # Start the next job of the input.
-            wait = max(-ahead, 0.0)
-            if state.first_measured <= state.seen < state.end_measured:
-                state.span += gap
-                state.busy_periods += ahead > 0
-                state.peak *= ahead <= 0
-            if in_heap == 0:
-                state.now = 0.0
-            _start(job, state.now - wait, sizes[position], state.seen)
-            state.last_arrival = -wait
-            state.tie += state.blur * gap
-            state.seen += 1
-            state.stored += 1
-            state.serving = 1
+        if position < count and (ahead <= slack or state.stored == 0):
+            _admit(spare, state, gap, sizes[position], classes[position], servers)
+            spare.order *= rule.order
+            given = factors[position]
+            spare.prediction = _service_time(given, state) if state.given_predictions else given * spare.size
+            if rule.asks_rank:
+                _ask_rank(spare, rule, state, own_rank, reply)
+                if state.trouble:
+                    return position
+            else:
+                spare.rank = _built_in_rank(spare, rule, cells)
+            _push(heap, waiting, spare)
             position += 1
-        elif not state.serving:
-            # Resume the first job of the heap. The last one sinks from the top to its place.
-            heap[0] = heap[1]
-            slot = 1
-            while 2 * slot < in_heap:
-                left = 2 * slot
-                takes_right = left + 1 < in_heap and _precedes(heap[left + 1], heap[left])
-                child = left + takes_right
-                if _precedes(heap[in_heap], heap[child]):
-                    break
-                heap[slot] = heap[child]
-                slot = child
-            heap[slot] = heap[in_heap]
-            cell = cells[job.cell]
-            state.serving = 1
-            cost = cell.cost
-            if job.work > cell.start:
-                cost += cell.slope * (job.work - cell.start)
-            if np.isnan(cost):
-                state.needs_cost = 1
+            continue
+
+        # The first waiting job takes a free server, or else that of the last job that must give way to it.
+        while waiting > 0:
+            server = state.serving if state.serving < servers else -1
+            is_free = server >= 0
+            for index in range(0 if is_free or not rule.most_preemptions else servers):
+                job = running[index]
+                if job.resuming > 0 or job.preemptions >= rule.most_preemptions:
+                    continue
+                if rule.preempt_until and job.age + slack >= rule.preempt_until * _length(job, rule):
+                    continue
+                while cells[job.cell].end <= job.age * (1 + TIE) + slack:
+                    job.cell += 1
+                if rule.asks_rank:
+                    _ask_rank(job, rule, state, own_rank, reply)
+                    if state.trouble:
+                        running[servers] = job
+                        return position
+                else:
+                    job.rank = _built_in_rank(job, rule, cells)
+                if server < 0 or _precedes(running[server], job):
+                    server = index
+            if server < 0:
                 break
-            job.overhead += cost
-            state.now += cost
-            state.last_arrival -= cost
+            job = running[server]
+            if is_free:
+                running[server] = heap[0]
+                state.serving += 1
+                waiting -= 1
+                _replace_first(heap, waiting, heap[waiting])
+            elif _outranks(heap[0], job) if rule.running_wins else _precedes(heap[0], job):
+                job.preemptions += 1
+                running[servers] = job
+                running[server] = heap[0]
+                _replace_first(heap, waiting, spare)
+            else:
+                break
+            if job.preemptions and rule.gamma:
+                job.resuming = _resume_cost(job, rule, state, memory, reply)
+                job.overhead += job.resuming
+                if state.trouble:
+                    running[servers] = job
+                    return position
+            if servers == 1:
+                break
+
+        # Time passes until a resume ends, a job reaches its next stop, or a job arrives.
+        time = np.inf
+        for index in range(state.serving):
+            job = running[index]
+            while waiting > 0 and cells[job.cell].end <= job.age * (1 + TIE) + slack:
+                job.cell += 1
+            stop = _next_stop(job, rule, cells, waiting > 0)
+            time = min(time, job.resuming if job.resuming > 0 else max(stop - job.age, 0.0))
+        if ahead + slack < time:
+            time = ahead
+            state.last_arrival = -gap
         else:
-            # Serve the job to its end or to that of its cell, unless an arrival that outranks it comes first.
-            cell = cells[job.cell]
-            preemptible = job.preemptions < most_preemptions
-            ends = not preemptible or job.size <= cell.end * (1 + TIE)
-            stop = job.size if ends else cell.end
-            fast = max(min(stop, state.slowdown_age) - job.work, 0.0)  # the work done at full speed
-            time = fast + (stop - job.work - fast) * state.stretch
-            yields_to_new = preemptible and cells[0].rank < cell.rank
-            if yields_to_new and position < count and ahead + state.tie + state.blur * gap < time:
-                job.work += min(ahead, fast) + max(ahead - fast, 0.0) / state.stretch
-                job.service += ahead
-                state.now += ahead
-                state.last_arrival = -gap
+            state.last_arrival -= time
+        state.now += time
+        for index in range(state.serving - 1, -1, -1):
+            job = running[index]
+            if job.resuming > 0:
+                job.resuming = job.resuming - time if job.resuming > time + slack else 0.0
                 continue
-            job.work = stop
-            job.service += time
+            stop = _next_stop(job, rule, cells, waiting > 0)
+            job.age = job.age + time if stop - job.age > time + slack else stop
+            if job.age >= job.size:
+                _leave(job, state, departures)
+                state.serving -= 1
+                running[index] = running[state.serving]
+    return position
+
+
+@compiled()
+def share(
+    gaps: Floats,
+    sizes: Floats,
+    classes: Integers,
+    position: int,
+    drain: bool,
+    youngest: bool,
+    states: Table[ServerState],
+    newcomer: Table[RankedJob],
+    heap: Table[RankedJob],
+    groups: Table[Group],
+    departures: Table[Departure],
+) -> int:
+    """As `advance`, but the top one of a stack of groups shares the server.
+
+    If the `youngest` are served, a new job opens a group, which merges with the one below on reaching its
+    level. Otherwise there is one group. A job in a lower group ends above that group's level, so the first
+    job of the heap is in the top group whenever it ends before the next merger.
+    """
+    state = states[0]
+    job = newcomer[0]
+    count = len(gaps)
+    while position < count or (drain and state.stored > 0):
+        gap = gaps[position] if position < count else np.inf
+        ahead = state.last_arrival + gap
+        slack = state.tie + state.blur * gap if position < count else state.tie
+
+        if position < count and (ahead <= slack or state.stored == 0):
+            if state.groups == 0 or (youngest and groups[state.groups - 1].level > 0):
+                groups[state.groups].level = 0.0
+                groups[state.groups].jobs = 0
+                state.groups += 1
+            top = groups[state.groups - 1]
+            top.jobs += 1
+            _admit(job, state, gap, sizes[position], classes[position], 1)
+            job.rank = top.level + job.size
+            _push(heap, state.stored - 1, job)
+            position += 1
+            continue
+
+        top = groups[state.groups - 1]
+        merger = groups[state.groups - 2].level if state.groups > 1 else np.inf
+        stop = min(heap[0].rank, merger)
+        time = (stop - top.level) * top.jobs
+        if ahead + slack < time:
+            top.level += ahead / top.jobs
+            state.now += ahead
+            state.last_arrival = -gap
+            if top.level < stop:
+                continue
+        else:
             state.now += time
             state.last_arrival -= time
-            if not ends:
-                job.cell += 1
-                continue
-
-            response = state.now - job.arrived
-            state.serving = 0
-            state.stored -= 1
-            if state.first_measured <= job.number < state.end_measured:
-                _add_to_total(totals[min(job.preemptions, len(totals) - 1)], job, response)
-                state.done += 1
-                if len(histogram):
-                    bucket = _bucket(response, floor, shift, len(histogram))
-                    state.peak = _count(histogram, peaks, bucket, state.peak)
-            if len(fates):
-                _set_fate(fates[job.number], job, response)
+        top.level = stop
+        if stop == merger:
+            groups[state.groups - 2].jobs += top.jobs
+            state.groups -= 1
+            top = groups[state.groups - 1]
+        while top.jobs > 0 and heap[0].rank <= stop * (1 + TIE) + slack:
+            _leave(heap[0], state, departures)
+            _replace_first(heap, state.stored, heap[state.stored])
+            top.jobs -= 1
+        state.groups -= top.jobs == 0
     return position

@@ -26,7 +26,7 @@ class Table(Protocol[Record]):
 
 
 class ServerState(Protocol):
-    """The settings of one server, and what it keeps from one call of its kernel to the next.
+    """The settings of one queue, and what it keeps from one call of its kernel to the next.
 
     Jobs are numbered from 0 in order of arrival. A gap is the time from one arrival to the next.
     """
@@ -47,7 +47,7 @@ class ServerState(Protocol):
     seen: int  # the jobs taken from the input
     stored: int  # those of them that have not left
     done: int  # the measured jobs that have left
-    busy_periods: int  # the measured jobs that found the server idle
+    busy_periods: int  # the measured jobs that found a server idle
     peak: int  # the histogram's bucket for the longest response time in this busy period so far, or 0
 
     # Only the MLPT kernel uses these.
@@ -56,12 +56,17 @@ class ServerState(Protocol):
     free: Index  # the first unused slot of the store
 
     # Only the ranked kernel uses these.
-    serving: int  # whether a job is in service
-    needs_cost: int  # whether the kernel has stopped for its caller to charge that job's resume
+    given_predictions: int  # whether a job comes with its predicted size, and not with a factor for its own
+    serving: int  # the servers in use
+    groups: int  # the height of the stack of groups
+    departed: int  # the departures that have yet to be added up
+    periods: int  # the jobs, measured or not, that found a server idle
+    period_of_peak: int  # the value of `periods` that `peak` belongs to
+    trouble: int  # why a user's function has stopped the kernel, or 0
 
 
 class LevelTotal(Protocol):
-    """Sums over the measured jobs that ended at one level."""
+    """Sums over the measured jobs that ended at one level, or that are of one class."""
 
     jobs: float
     response: float
@@ -78,14 +83,45 @@ class JobFate(Protocol):
     level: int  # where it ended, counted from 1
 
 
-class Cell(Protocol):
-    """An interval of work done, from `start` to `end`, in which a job has one rank."""
+class Departure(Protocol):
+    """A job that has left the ranked kernel. Its level is one more than the times that it was preempted."""
 
-    start: float
+    number: int
+    job_class: int
+    response: float
+    service: float
+    overhead: float
+    level: int
+    period: int  # the number of the busy period in which it left
+
+
+class Cell(Protocol):
+    """An interval of ages, up to `end`, in which a step function of age has one rank."""
+
     end: float
     rank: float
-    cost: float  # of resuming at `start`
-    slope: float  # how much that cost rises with each unit of work, or NaN if it is not linear
+    next_rise: float  # the first age from `end` on at which the rank rises
+
+
+class RankRule(Protocol):
+    """How the ranked kernel orders jobs, and what it charges for a resume."""
+
+    predicted: int  # whether a job's length is its prediction, and not its size
+    by_length: float  # these three weigh what a built-in rank adds to that of its cell
+    by_age: float
+    by_class: float
+    asks_rank: int  # whether the rank is a user's function instead
+    may_rise: int  # whether the user has said at which ages that rank can rise
+    every: float  # such ages also come at each multiple of this, unless it is 0
+    order: int  # 1 if ties go to the earliest arrival, and -1 if to the latest
+    running_wins: int  # whether a running job wins ties before that
+    most_preemptions: int
+    preempt_until: float  # the share of its length from which a job runs to its end, or 0 if there is none
+    gamma: float
+    base_memory: float
+    alpha: float
+    asks_memory: int  # whether the memory is a user's function instead
+    memory_counts_work: int  # whether the memory is a function of work done, and not of service time
 
 
 def dtype_of(record: type) -> np.dtype[np.void]:
@@ -98,3 +134,5 @@ STATE = dtype_of(ServerState)
 TOTAL = dtype_of(LevelTotal)
 FATE = dtype_of(JobFate)
 CELL = dtype_of(Cell)
+DEPARTURE = dtype_of(Departure)
+RANK_RULE = dtype_of(RankRule)

@@ -46,7 +46,7 @@ def _replication(
     from kvproof.sim.queue.driver import Driver
 
     measured = plan.measured
-    draw = streams.stream(replication)
+    draw = streams.arrivals(replication)
     driver = Driver(plan.queue, plan.policy, measured, tally=tally)
     companion = Driver(plan.queue, fcfs(), measured) if plan.companions else None
     squared_sizes = 0.0
@@ -66,11 +66,11 @@ def _replication(
         if seen >= give_up or driver.backlog > limits.BACKLOG:
             raise Abandoned
         block = min(max(seen, _FIRST_BLOCK), _LARGEST_BLOCK)
-        gaps, sizes = draw(block)
-        driver.feed(gaps, sizes, report)
+        arrivals = draw(block)
+        driver.feed(arrivals, report)
         if companion and seen < measured.stop:
-            companion.feed(gaps, sizes, lambda _: tick(0))
-            measured_sizes = sizes[max(measured.start - seen, 0) : measured.stop - seen]
+            companion.feed(arrivals, lambda _: tick(0))
+            measured_sizes = arrivals.sizes[max(measured.start - seen, 0) : measured.stop - seen]
             squared_sizes += float(np.square(measured_sizes).sum())
         seen += block
     totals = driver.totals[None]
@@ -86,6 +86,9 @@ def _replication(
         companions=np.array([[squared_sizes, companion.totals["response"][0]] if companion else []]),
         pooled=pooled,
         peaks=peaks,
+        class_jobs=driver.class_totals["jobs"][None],
+        class_response=driver.class_totals["response"][None],
+        servers=plan.queue.servers,
     )
 
 
@@ -106,7 +109,7 @@ def _side_by_side(plan: _Plan, backend: str, group: range, tick: Tick) -> Replic
 
 def able_backends(queue: Queue, policy: Policy, companions: bool) -> tuple[str, ...]:
     """The backends that can run this simulation."""
-    if companions or not isinstance(policy, Mlpt):
+    if companions or not isinstance(policy, Mlpt) or queue.servers > 1 or queue.classes:
         return ("numba",)
     # A GPU draws its own sizes, and cannot call the sampler of a scipy.stats distribution.
     return ("numba", "numpy") if isinstance(queue.size, Continuous) else BACKENDS
@@ -134,6 +137,9 @@ def replicate(
     backend = backend_for(able_backends(queue, policy, companions), backend)
     plan = _Plan(queue, policy, range(warmup, warmup + jobs), seed, tuple(quantiles), companions)
     if backend == "numba":
+        from kvproof.sim.queue.kernels import calls_python
+
+        workers = 1 if calls_python(policy) else workers
         work = partial(_in_turn, plan)
         jobs_each = jobs + warmup
         group_size = math.ceil(replications / _MOST_GROUPS)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.model.policy import ByAge, Mlpt
+from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Load, MeanSizes, Queue, memory_values
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
-from kvproof.sim.queue.records import CELL, Records
 
 # Floats this close, relatively, count as equal: a job of size 2.1 ends at the threshold 3 * 0.7.
 # The kernels repeat it, since numba's cache would miss a change here.
@@ -81,44 +80,6 @@ def ladder(queue: Queue, policy: Mlpt, largest: float) -> Ladder:
         work = np.append(work, math.inf)
     cost = np.append(0.0, _resume_costs(queue, ages[: count - 1]))
     return Ladder(work, cost, complete)
-
-
-def cells(queue: Queue, policy: ByAge) -> Records:
-    """The policy as `Cell` records: intervals of work with one rank, cut also at the slowdown.
-
-    The resume cost is linear within a cell. With a user's memory function it need not be, and has no slope.
-    """
-    slowdown = slowdown_age(queue)
-    given = np.array(policy.ages, dtype=float)
-    starts = np.union1d(given, [] if slowdown is None else [float(slowdown)])
-    ranks = np.array(policy.ranks, dtype=float)[np.searchsorted(given, starts, side="right") - 1]
-    # The last cell has no end, so the slope of its cost is taken up to some later point.
-    edges = np.append(starts, 2 * starts[-1] + 1)
-    cost = resume_costs_after(queue, edges)
-
-    table: Records = np.zeros(len(starts), CELL)
-    table["start"] = starts
-    table["cost"] = cost[:-1]
-    table["slope"] = math.nan if queue.memory is not None and queue.gamma else np.diff(cost) / np.diff(edges)
-    # A job that ranks no worse than a new one is never preempted, so neighbouring such cells are one.
-    table["rank"] = np.maximum(ranks, ranks[0])
-    safe = ranks <= ranks[0]
-    follows_safe = np.r_[False, safe[:-1]]
-    table = table[~(safe & follows_safe)]
-    table["end"] = np.append(table["start"][1:], math.inf)
-    return np.asarray(table)
-
-
-def resume_costs_after(queue: Queue, work: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The cost of resuming a job that has done each of these increasing amounts of work."""
-    slowdown = slowdown_age(queue)
-    ages = work
-    if slowdown is not None and queue.clock == "service":
-        ages = np.minimum(work, float(slowdown)) + np.maximum(work - float(slowdown), 0) / float(queue.beta)
-    cost = _resume_costs(queue, ages)
-    if math.isinf(cost[-1]):
-        raise InputError(f"`memory` must be finite to rank jobs, and overflows by age {ages[-1]:g}. Cap it.")
-    return cost
 
 
 def _resume_costs(queue: Queue, ages: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -69,7 +69,7 @@ def test_commands(cli, tmp_path, line, keys):
     [
         ("solve --quantile 99", ["--quantile", "0.99"]),
         ("solve --policy gittins", ["kvproof queue simulate"]),
-        ("simulate --jobs 9 --policy gittins --theta 3", ["--theta", "--levels"]),
+        ("simulate --jobs 9 --policy gittins --theta 3", ["--theta", "mlpt"]),
         ("simulate --jobs 9 --grid 50", ["--grid", "gittins"]),
         ("optimize --levels inf --free", ["--free", "--levels"]),
         ("optimize --levels 0", ["--levels"]),

@@ -10,6 +10,7 @@ from kvproof.queue import by_age, compare, fcfs, gittins, mlpt, model, replay, s
 from kvproof.sim.queue import histogram
 from kvproof.sim.queue.driver import Driver
 from kvproof.sim.queue.replicate import replicate
+from kvproof.sim.queue.sampling import Arrivals
 
 BUSY = model("exponential:1", load=0.9)
 
@@ -34,7 +35,7 @@ def test_the_kernels_record_the_longest_response_of_each_busy_period(policy):
     tally = histogram.Tally(True)
     driver = Driver(queue, policy, range(2000), tally=tally)
     for block in (slice(700), slice(700, None)):
-        driver.feed(gaps[block], sizes[block], lambda _: None, drain=block.stop is None)
+        driver.feed(Arrivals.plain(gaps, sizes).part(block), lambda _: None, drain=block.stop is None)
     assert np.array_equal(tally.emptied(2000, response.sum())[1], histogram.sparse(expected))
     assert not tally.peaks.any()
 

@@ -35,7 +35,7 @@ from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Symb
 from kvproof.model.policy import ByAge, Policy
 from kvproof.model.queue import Queue
 from kvproof.proofs.queue.gittins.index import DECREASING_HAZARD, INDEX
-from kvproof.queue.simulation import replay
+from kvproof.queue.given_jobs import replay
 from kvproof.sim.queue.sampling import Streams
 from kvproof.theory.numbers.systems import Value
 from kvproof.theory.queue.gittins import ranks, with_a_mean

@@ -8,6 +8,7 @@ import typer
 
 from kvproof.cli.options import Backend, Json, Plot, Scheduler, option, switch
 from kvproof.cli.output import answer
+from kvproof.cli.policy_options import refuse_unused_noise
 from kvproof.cli.queue_options import log_path, with_shared_flags
 from kvproof.render.documents import Document
 from kvproof.render.figures import plot_target, save
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from kvproof.model.queue import Queue
     from kvproof.queue.log_replay import Beside
 
-app = typer.Typer(help="One server whose jobs slow down and pay to resume.")
+app = typer.Typer(help="A queue whose jobs slow down and pay to resume.")
 
 Quantiles = Annotated[
     list[str] | None, option("Q", "A quantile of the response time, such as 0.99. Repeatable.", "--quantile")
@@ -45,6 +46,7 @@ def solve(
     from kvproof.queue.log_replay import beside
     from kvproof.render import documents
 
+    refuse_unused_noise(queue, policy)
     target = plot_target(plot, log_path(queue))
     result = solve(queue, policy, digits=digits, quantiles=quantiles or ())
     if target:
@@ -93,6 +95,7 @@ def simulate(
     from kvproof.queue.simulation import simulate
     from kvproof.render import documents
 
+    refuse_unused_noise(queue, policy)
     # The flags that only a random run reads, if they were given. The library has their defaults.
     random_flags = {
         "precision": precision,
@@ -154,6 +157,7 @@ def optimize(
     from kvproof.queue.optimum import optimize
     from kvproof.render import documents
 
+    refuse_unused_noise(queue, None)
     target = plot_target(plot, log_path(queue))
     result = optimize(queue, levels, free=free, certify=not quick)
     if target:
@@ -174,6 +178,12 @@ def compare(
     levels: Annotated[
         str | None, option("K|inf", "Default: 2 and inf for MLPT, 2 and 3 for Gittins.")
     ] = None,
+    size_aware: Annotated[
+        bool, switch("--size-aware", "Add SJF and SRPT. --noise adds these and their predicted versions.")
+    ] = False,
+    preempt_until: Annotated[
+        str | None, option("C", "Their limited versions preempt until this share of a job. Default: 0.5.")
+    ] = None,
     jobs: Annotated[str, option("N", "Measured jobs in each replication.")] = "300000",
     replications: Annotated[str, option("R", "Independent runs.")] = "16",
     seed: Annotated[str, option("S", "Draw other arrivals.")] = "0",
@@ -181,14 +191,22 @@ def compare(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Simulate FCFS, the best MLPT and capped Gittins on the same arrivals."""
+    """Simulate FCFS, the best MLPT, capped Gittins and, if asked, SRPT and its kin on the same arrivals."""
     from kvproof.queue import figures, text
     from kvproof.queue.comparison import compare
     from kvproof.render import documents
 
     target = plot_target(plot, log_path(queue))
     with on_cluster(scheduler):
-        result = compare(queue, levels, jobs=jobs, replications=replications, seed=seed)
+        result = compare(
+            queue,
+            levels,
+            size_aware=size_aware,
+            preempt_until=preempt_until,
+            jobs=jobs,
+            replications=replications,
+            seed=seed,
+        )
     if target:
         save(figures.gains(result), target)
     answer(as_json, lambda: documents.record(result), lambda: text.comparison(result), result.notes)

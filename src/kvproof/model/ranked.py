@@ -123,6 +123,16 @@ class ByRank(Displayed):
         return f"your own rank, by {facts}{cap}"
 
 
+def uses_predictions(policy: object) -> bool:
+    if isinstance(policy, ByRank):
+        return "prediction" in policy.facts
+    return isinstance(policy, ShortestRemaining | ShortestSize) and policy.predicted
+
+
+def uses_classes(policy: object) -> bool:
+    return isinstance(policy, ByClass) or (isinstance(policy, ByRank) and "job_class" in policy.facts)
+
+
 def tie_rule(ties: object) -> Ties:
     rules: tuple[Ties, ...] = get_args(Ties)
     for rule in rules:

@@ -9,8 +9,9 @@ from kvproof.queue.curves import mean_response
 from kvproof.queue.expressions import expression, stability_condition
 from kvproof.queue.formulas import response_by_size, solve
 from kvproof.queue.gittins_solver import gittins_index
+from kvproof.queue.given_jobs import replay
 from kvproof.queue.optimum import Optimum, optimize
-from kvproof.queue.simulation import Estimate, replay, simulate
+from kvproof.queue.simulation import Estimate, simulate
 from kvproof.queue.solution import Solution
 from kvproof.queue.sweeps import sweep
 

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.evidence.statistics import mean_interval
-from kvproof.model.numbers import Number, level_count
-from kvproof.model.policy import gittins
-from kvproof.model.queue import Queue, checked
+from kvproof.model.numbers import Number, level_count, switch
+from kvproof.model.policy import Policy, gittins
+from kvproof.model.queue import Queue, checked, require_plain
+from kvproof.model.ranked import sprpt, srpt
 from kvproof.queue.formulas import solve
 from kvproof.queue.optimum import optimize
 from kvproof.queue.simulation import Estimate, simulate
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
+from kvproof.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,30 @@ def _contender(name: str, found: Estimate, fcfs: Estimate, formula: float | None
     )
 
 
+def _by_size(queue: Queue, size_aware: bool, preempt_until: Number | None) -> list[Policy]:
+    """The policies that know or predict sizes, from those that preempt least."""
+    if not size_aware and queue.noise is None:
+        if preempt_until is not None:
+            raise InputError("`preempt_until` is for the policies that `size_aware` or `noise` adds.")
+        return []
+    shares = (0, "1/2" if preempt_until is None else preempt_until, 1)
+    makers = (srpt,) if queue.noise is None else (srpt, sprpt)
+    return list(dict.fromkeys(make(share) for make in makers for share in shares))
+
+
+def _formula(queue: Queue, policy: Policy) -> float | None:
+    try:
+        return solve(queue, policy).mean_response
+    except InputError:
+        return None
+
+
 def compare(
     queue: Queue,
     levels: Number | None = None,
     *,
+    size_aware: bool = False,
+    preempt_until: Number | None = None,
     jobs: Number = 300_000,
     replications: Number = 16,
     seed: Number = 0,
@@ -74,8 +96,12 @@ def compare(
     """Simulates FCFS, the best MLPT and capped Gittins on the same arrivals and sizes.
 
     Without `levels`, MLPT has 2 and infinitely many, and Gittins has 2 and 3, as it also does for "inf".
+    `size_aware` adds SJF, SRPT that preempts until the share `preempt_until` of a job (0.5 by default), and
+    full SRPT. A queue with `noise` always gets those three, and the same three by predictions.
     """
     checked(queue)
+    require_plain(queue, "A comparison with MLPT")
+    by_size = _by_size(queue, switch(size_aware, "`size_aware`"), preempt_until)
     finite_levels = None if levels is None else level_count(levels)
     limits.at_most(finite_levels or 0, limits.FLOAT_LEVELS, "`levels`", "Use fewer, or inf.")
     mlpt_levels = (2, "inf") if levels is None else (levels,)
@@ -97,4 +123,13 @@ def compare(
         found = fcfs if overloaded else run(gittins(count))
         rows.append(_contender(f"capped Gittins, {count} levels", found, fcfs, None))
         notes += [f"Capped Gittins: {note}" if found.mean_response is None else note for note in found.notes]
+    # A note that concerns only some of these policies names them.
+    concerned: dict[str, list[str]] = {}
+    for policy in by_size:
+        found = fcfs if overloaded else run(policy)
+        rows.append(_contender(str(policy), found, fcfs, _formula(queue, policy)))
+        for note in found.notes:
+            if note not in fcfs.notes:
+                concerned.setdefault(note, []).append(str(policy))
+    notes += [f"{'; '.join(names)}: {note}" for note, names in concerned.items()]
     return Comparison(tuple(rows), fcfs.jobs, fcfs.replications, fcfs.seed, tuple(dict.fromkeys(notes)))

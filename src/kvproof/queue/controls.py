@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.evidence.statistics import Interval, controlled_interval, ratio_interval
-from kvproof.model.policy import Policy
+from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Queue
 from kvproof.queue.formulas import solve
 from kvproof.sim.queue.outcomes import Replications
@@ -20,6 +20,10 @@ _SQUARE = "mean squared size"
 _FCFS = "mean response under FCFS"
 # FCFS is a control only if the policy differed from it in this share of the replications.
 _ACTED = 0.9
+
+
+def _differs_from_fcfs(policy: Policy) -> bool:
+    return not isinstance(policy, Mlpt) or policy.levels != 1
 
 
 class Controls:
@@ -41,7 +45,7 @@ class Controls:
             self.notes = (
                 "With an infinite fourth moment, the best `controls` have no variance and are left out.",
             )
-        elif policy.levels != 1 and (fcfs := solve(queue).mean_response):
+        elif _differs_from_fcfs(policy) and queue.servers == 1 and (fcfs := solve(queue).mean_response):
             self.means[_FCFS] = fcfs
 
     def errors(self, runs: Replications) -> dict[str, NDArray[np.float64]]:

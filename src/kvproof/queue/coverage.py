@@ -12,7 +12,7 @@ from functools import cached_property
 from kvproof.evidence.statistics import Interval
 from kvproof.model.policy import Policy
 from kvproof.model.queue import Queue
-from kvproof.queue.withholding import known_load, rounded_up, settling_jobs
+from kvproof.queue.withholding import known_load, lets_small_jobs_pass, rounded_up, settling_jobs
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.service import most_precise, server
@@ -28,6 +28,8 @@ WARM = 20
 # or if the moment of this order is infinite.
 _JOBS_PER_KURTOSIS = 100
 _LEAST_ORDER = 3
+# Even where a large job delays no other, its own response time needs a variance.
+_LEAST_SHIELDED_ORDER = 2
 
 
 def has_interval(queue: Queue) -> bool:
@@ -57,7 +59,8 @@ class Coverage:
 
     @cached_property
     def settling(self) -> float:
-        return settling_jobs(self.queue, self._load, by_variance=self.policy.levels is not None)
+        by_variance = not lets_small_jobs_pass(self.queue, self.policy)
+        return settling_jobs(self.queue, self._load, by_variance)
 
     @property
     def replications(self) -> int:
@@ -90,9 +93,10 @@ class Coverage:
         needed = self.jobs_for_any_interval(mean.half_width / mean.mean if mean.mean else 0.0)
         cause = "it has too few long busy periods"
         # Under a policy that always preempts for free, a huge job delays hardly any other.
-        if self.policy.levels is not None or self.queue.gamma:
-            if tails(self.queue.size, Floats()).order <= _LEAST_ORDER:
-                return "No interval is given, as no run is long enough for these sizes. Use `solve`."
+        is_shielded = lets_small_jobs_pass(self.queue, self.policy) and not self.queue.gamma
+        if tails(self.queue.size, Floats()).order <= (_LEAST_SHIELDED_ORDER if is_shielded else _LEAST_ORDER):
+            return "No interval is given, as no run is long enough for these sizes. Use `solve`."
+        if not is_shielded:
             in_all = _JOBS_PER_KURTOSIS * kurtosis(self.queue) if has_interval(self.queue) else 0
             for_large_sizes = in_all / self.replications
             if for_large_sizes > needed:

@@ -1,4 +1,4 @@
-"""A log's own arrivals, served by the single-server queue."""
+"""A log's own arrivals, served by the queue."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kvproof.model.numbers import Number, whole
 from kvproof.model.policy import Policy, fcfs, quantum_of
 from kvproof.model.queue import Queue, checked, shares_of_jobs
+from kvproof.model.ranked import ByRank, uses_predictions
 from kvproof.queue.construction import resolved
 from kvproof.queue.formulas import for_simulator
 from kvproof.queue.log_sizes import LogSizes
@@ -61,6 +62,7 @@ def replay(
     """
     from kvproof.sim.queue.driver import run_jobs
     from kvproof.sim.queue.rules import arrival_rate
+    from kvproof.sim.queue.sampling import Streams
     from kvproof.traces.summary import cautions
 
     policy = checked(queue, policy)
@@ -79,10 +81,15 @@ def replay(
     measured, notes = _measured(log, jobs, warmup)
     check_slices(queue, policy, log.outputs)
     stretch = (len(log) - 1) / rate / float(times[-1])
-    served = run_jobs(plain, for_simulator(queue, policy), times * stretch, log.outputs)
+    factors = Streams(plain, seed=0).factors(0)(len(log))
+    if queue.noise is not None and uses_predictions(policy):
+        notes += (
+            "A log has no predictions, so they were drawn from `noise`, with the same draws each time.",
+        )
+    served = run_jobs(plain, for_simulator(queue, policy), times * stretch, log.outputs, factors)
     # The queue's own notes on the log concern Poisson arrivals, which a replay does not assume.
     own = log.notes + tuple(note for note in queue.notes if note not in queue.size.notes)
-    load = rate * float((served.service + served.overhead).mean())
+    load = rate * float((served.service + served.overhead).mean()) / queue.servers
     responses = served.response[measured]
     result = Replay(
         diverging=load > 1 - 1e-12,
@@ -120,6 +127,9 @@ def _measured(log: "Log", jobs: Number | None, warmup: Number) -> tuple[slice, t
 
 def check_slices(queue: Queue, policy: Policy, sizes: NDArray[np.float64] | NDArray[np.int64]) -> None:
     """Refuses a replay that would take too long."""
+    if isinstance(policy, ByRank) and policy.every:
+        stops = Fraction(float(sizes.sum())) // (queue.beta * policy.every)
+        limits.at_most(stops, limits.SIMULATED_SLICES, "The number of slices to replay", "Raise `every`.")
     if quantum := quantum_of(policy):
         slices = sizes.size + Fraction(float(sizes.sum())) // (queue.beta * quantum)
         slices = min(slices, sizes.size * policy.levels) if policy.levels else slices

@@ -74,7 +74,9 @@ def planned(
     name = known_backend(backend)
     able = able_backends(queue, policy, controls)
     if name != "numba" and able == ("numba",):
-        raise InputError(f"`engine` {name} runs FCFS and MLPT, without `controls`. Use numba.")
+        raise InputError(
+            f"`engine` {name} runs FCFS and MLPT, without `controls`, `servers` or `job_classes`. Use numba."
+        )
     notes: tuple[str, ...] = ()
     if name == "cupy" and (reason := _why_not_on_gpu(queue, policy, able)):
         name = "numba"

@@ -6,28 +6,28 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from kvproof.evidence.statistics import Interval, ratio_interval
 from kvproof.model.numbers import Number, switch, whole
 from kvproof.model.policy import Policy, quantum_of
-from kvproof.model.queue import Queue, admissible, checked, shares_of_jobs
+from kvproof.model.queue import Queue, checked, shares_of_jobs
 from kvproof.queue.cautions import cautions
 from kvproof.queue.construction import resolved
 from kvproof.queue.controls import Controls
 from kvproof.queue.coverage import Coverage
 from kvproof.queue.formulas import for_simulator, slices_per_job
-from kvproof.queue.log_replay import check_slices
 from kvproof.queue.plan import Plan, carried_out, planned
 from kvproof.queue.quantile_estimates import estimated_quantile
 from kvproof.queue.solution import INFINITE_MEAN
 from kvproof.queue.withholding import Withholding, far_too_short, missed_sizes, why_no_mean
 from kvproof.runtime import limits
 from kvproof.runtime.display import Displayed
-from kvproof.sim.queue.outcomes import Jobs, Replications, abandoned
+from kvproof.sim.queue.outcomes import Replications, abandoned
 from kvproof.sim.queue.replicate import replicate
 
 _ERROR_LEVEL = 0.05
+# A class's mean has an interval only if the mean replication measures this many of its jobs.
+_JOBS_OF_A_CLASS = 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,17 @@ class LevelEstimate:
     share: float
     mean_wait: float
     mean_response: float
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class ClassEstimate:
+    """The measured jobs of one class, counted from 1. It has no mean if the queue has none."""
+
+    job_class: int
+    jobs: int
+    share: float
+    mean_response: float | None
     interval: tuple[float, float] | None
 
 
@@ -70,6 +81,7 @@ class Estimate(Displayed):
         default_factory=dict, hash=False, repr=False
     )
     notes: tuple[str, ...] = ()
+    classes: tuple[ClassEstimate, ...] = ()
 
 
 def simulate(
@@ -101,6 +113,36 @@ def simulate(
     >>> 1.97 < low < high < 2.03
     True
     """
+    return estimate_with_runs(
+        queue,
+        policy,
+        jobs=jobs,
+        precision=precision,
+        warmup=warmup,
+        replications=replications,
+        seed=seed,
+        workers=workers,
+        quantiles=quantiles,
+        controls=controls,
+        engine=engine,
+    )[0]
+
+
+def estimate_with_runs(
+    queue: Queue,
+    policy: Policy | None = None,
+    *,
+    jobs: Number | None = None,
+    precision: Number | None = None,
+    warmup: Number | None = None,
+    replications: Number | None = None,
+    seed: Number = 0,
+    workers: Number | None = None,
+    quantiles: Iterable[Number] | Number = (),
+    controls: bool = False,
+    engine: str = "numba",
+) -> tuple[Estimate, Replications]:
+    """The answer of `simulate`, and the replications that it was made from."""
     policy = checked(queue, policy)
     controls = switch(controls, "`controls`")
     shares = shares_of_jobs(quantiles)
@@ -145,6 +187,7 @@ def simulate(
         engine=plan.backend,
         quantiles=dict.fromkeys(shares),
         quantile_intervals=dict.fromkeys(shares),
+        classes=_classes(queue, runs, with_means=False, with_intervals=False),
     )
     diverging, reason = _withholding(queue, policy, plan, runs)
     needed_warmup = result.warmup if plan.backend == "numba" else None
@@ -152,13 +195,13 @@ def simulate(
     if not diverging and reason in (None, INFINITE_MEAN):
         result = _with_quantiles(result, coverage, shares)
     if reason:
-        return replace(result, diverging=diverging, notes=(*result.notes, reason))
+        return replace(result, diverging=diverging, notes=(*result.notes, reason)), runs
     estimate = control.interval(runs, _ERROR_LEVEL)
     warnings = cautions(coverage, estimate)
     no_interval = coverage.why_no_interval(estimate)
     if no_interval:
         warnings += (no_interval,)
-    return replace(
+    result = replace(
         result,
         mean_response=estimate.mean,
         standard_error=estimate.standard_error,
@@ -166,8 +209,10 @@ def simulate(
         controls=tuple(control.errors(runs)),
         replication_means=tuple(runs.mean_response.tolist()),
         levels=_levels(runs, with_intervals=not no_interval),
+        classes=_classes(queue, runs, with_means=True, with_intervals=not no_interval),
         notes=result.notes + control.notes + warnings,
     )
+    return result, runs
 
 
 def _withholding(queue: Queue, policy: Policy, plan: Plan, runs: Replications) -> Withholding:
@@ -184,7 +229,7 @@ def _withholding(queue: Queue, policy: Policy, plan: Plan, runs: Replications) -
 def _measured_load(runs: Replications) -> float | None:
     if runs.abandoned:
         return None
-    load = float((runs.service + runs.overhead).sum() / runs.span.sum())
+    load = float((runs.service + runs.overhead).sum() / (runs.span.sum() * runs.servers))
     return load if math.isfinite(load) else None
 
 
@@ -202,20 +247,6 @@ def _with_quantiles(result: Estimate, coverage: Coverage, shares: dict[str, floa
         quantile_intervals={name: quantile.interval for name, quantile in found.items()},
         notes=(*result.notes, *(quantile.note for quantile in found.values() if quantile.note)),
     )
-
-
-def replay(queue: Queue, policy: Policy | None = None, *, arrivals: ArrayLike, sizes: ArrayLike) -> Jobs:
-    """Serve the given jobs, in order of arrival, on the queue's server until all have left.
-
-    Returns arrays with each job's `response`, `service` and `overhead` time and its last `level`.
-    """
-    from kvproof.sim.queue.driver import run_jobs
-
-    policy = checked(queue, policy)
-    times = admissible("arrivals", arrivals)
-    work = admissible("sizes", sizes)
-    check_slices(queue, policy, work)
-    return run_jobs(resolved(queue), for_simulator(queue, policy), times, work)
 
 
 def _check_work(queue: Queue, policy: Policy, jobs: int) -> None:
@@ -243,3 +274,25 @@ def _levels(runs: Replications, with_intervals: bool) -> tuple[LevelEstimate, ..
             )
         )
     return tuple(levels)
+
+
+def _classes(
+    queue: Queue, runs: Replications, with_means: bool, with_intervals: bool
+) -> tuple[ClassEstimate, ...]:
+    classes = []
+    for column in range(queue.classes):
+        jobs = np.zeros(1) if runs.abandoned else runs.class_jobs[:, column]
+        found = None
+        if with_means and jobs.any():
+            found = ratio_interval(runs.class_response[:, column], jobs, _ERROR_LEVEL)
+        has_interval = with_intervals and jobs.mean() >= _JOBS_OF_A_CLASS
+        classes.append(
+            ClassEstimate(
+                job_class=column + 1,
+                jobs=int(jobs.sum()),
+                share=float(jobs.sum() / max(runs.jobs.sum(), 1)),
+                mean_response=found.mean if found else None,
+                interval=found.ends if found and has_interval else None,
+            )
+        )
+    return tuple(classes)

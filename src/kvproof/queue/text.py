@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kvproof.model.policy import Policy
+from kvproof.model.policy import Gittins, Mlpt, Policy
 from kvproof.queue.comparison import Comparison, Contender
 from kvproof.queue.log_replay import Beside, Replay
 from kvproof.queue.optimum import Optimum
 from kvproof.queue.simulation import Estimate
-from kvproof.queue.solution import Solution
+from kvproof.queue.solution import ClassMean, Solution
 from kvproof.render.blocks import Block, columns, facts
 from kvproof.render.numbers import fraction, within, yes_no
 
@@ -28,6 +28,12 @@ def _levels(header: tuple[str, ...], rows: list[tuple[object, ...]]) -> Iterator
         yield "Later levels are not shown; --json lists the first 32."
 
 
+def _classes(header: tuple[str, ...], rows: list[tuple[object, ...]]) -> Iterator[Block]:
+    if rows:
+        yield ""
+        yield columns(("class", "share of jobs", "mean response", *header), rows)
+
+
 def solution(result: Solution, policy: Policy | None = None) -> Iterator[Block]:
     load_is_only_bounded = result.load is None and any("at least" in note for note in result.notes)
     rows = [
@@ -45,6 +51,13 @@ def solution(result: Solution, policy: Policy | None = None) -> Iterator[Block]:
     yield from _levels(
         (), [(item.level, f"{item.share:.4g}", f"{item.mean_wait:.6g}") for item in result.levels]
     )
+    yield from _classes(
+        (), [(item.job_class, f"{item.share:.4g}", _class_mean(item, result)) for item in result.classes]
+    )
+
+
+def _class_mean(item: ClassMean, result: Solution) -> str:
+    return _mean(item.mean_response, 9 if result.certified else 6) if result.stable else "none"
 
 
 def _solved_mean(result: Solution) -> str:
@@ -102,7 +115,20 @@ def estimate(result: Estimate, policy: Policy | None = None) -> Iterator[Block]:
         )
         for item in result.levels
     ]
-    yield from _levels(("mean response", "95% interval"), rows)
+    # Where jobs are ranked, a level only counts preemptions.
+    if not result.classes and (policy is None or isinstance(policy, Mlpt | Gittins)):
+        yield from _levels(("mean response", "95% interval"), rows)
+    rows = [
+        (
+            item.job_class,
+            f"{item.share:.4g}",
+            "none" if item.mean_response is None else within(item.mean_response, 0, 4),
+            _interval(item.interval),
+        )
+        for item in result.classes
+        if result.load is not None
+    ]
+    yield from _classes(("95% interval",), rows)
 
 
 def _mean(value: float | None, digits: int = 6) -> str:

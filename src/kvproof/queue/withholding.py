@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from kvproof.evidence.statistics import mean_interval
-from kvproof.model.policy import Mlpt, Policy, fcfs
-from kvproof.model.queue import Queue
-from kvproof.queue.gittins_solver import is_free_gittins
+from kvproof.model.policy import Gittins, Mlpt, Policy, fcfs
+from kvproof.model.queue import Load, Queue
+from kvproof.model.ranked import LastCome, Sharing, ShortestRemaining, ShortestSize
 from kvproof.queue.mlpt_solver import solve_roughly
 from kvproof.queue.solution import INFINITE_MEAN, Solution
 from kvproof.runtime.errors import InputError
@@ -26,9 +26,31 @@ class Withholding(NamedTuple):
     reason: str | None
 
 
+def _one_server(queue: Queue) -> Queue:
+    """One server with its share of the arrivals. It has the same load."""
+    arrivals = queue.arrivals if isinstance(queue.arrivals, Load) else queue.arrivals / queue.servers
+    return replace(queue, arrivals=arrivals, servers=1)
+
+
+def pays_to_resume(queue: Queue, policy: Policy) -> bool:
+    return bool(queue.gamma) and policy.levels != 1
+
+
+def lets_small_jobs_pass(queue: Queue, policy: Policy) -> bool:
+    """Whether a large job is known not to hold up smaller ones, so that their wait needs no variance."""
+    match policy:
+        case Mlpt() | Gittins():
+            return policy.levels is None
+        case Sharing() | LastCome():
+            return True
+        case ShortestSize(predicted) | ShortestRemaining(predicted, 1):
+            return not predicted or queue.noise is None
+    return False
+
+
 def _solution(queue: Queue, policy: Mlpt) -> Solution | None:
     try:
-        return solve_roughly(queue, policy)
+        return solve_roughly(_one_server(queue), policy)
     except InputError:
         return None
 
@@ -39,7 +61,7 @@ def known_load(queue: Queue, policy: Policy) -> float:
     if isinstance(policy, Mlpt) and not policy.lazy:
         solution = _solution(queue, policy)
     if solution is None:
-        solution = solve_roughly(queue, fcfs())
+        solution = solve_roughly(_one_server(queue), fcfs())
     return solution.load or math.inf
 
 
@@ -58,7 +80,7 @@ def why_no_mean(queue: Queue, policy: Policy, runs: Replications) -> Withholding
     infinite, or outlast a lazy policy's wait for its first backlog. So a mean is given only if theory
     shows that there is one.
     """
-    if isinstance(policy, Mlpt):
+    if isinstance(policy, Mlpt) and queue.servers == 1:
         return _by_the_formulas(queue, policy, runs)
     return _by_fcfs_and_the_run(queue, policy, runs)
 
@@ -105,18 +127,19 @@ def _cheapest(queue: Queue, policy: Mlpt) -> tuple[Queue, Mlpt]:
 
 
 def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Withholding:
-    """For a policy with no formula. Its load is that of FCFS without resume costs, and else is measured."""
-    baseline = solve_roughly(queue, fcfs())
-    if not baseline.stable or runs.abandoned or (queue.gamma and runs.diverging):
+    """For a policy that ranks jobs. Its load is that of FCFS without resume costs, and else is measured."""
+    baseline = solve_roughly(_one_server(queue), fcfs())
+    is_costly = pays_to_resume(queue, policy)
+    if not baseline.stable or runs.abandoned or (is_costly and runs.diverging):
         return Withholding(True, _OUTRUN)
-    if baseline.mean_response is None and not is_free_gittins(queue, policy):
+    if baseline.mean_response is None and (is_costly or not lets_small_jobs_pass(queue, policy)):
         return Withholding(
             False,
             "No mean is given: with sizes of infinite variance, a cap, a cost or a poor rule can make it "
             "infinite.",
         )
     load = mean_interval(runs.load, 1e-3).ends
-    if queue.gamma and (load is None or load[1] >= 1):
+    if is_costly and (load is None or load[1] >= 1):
         return Withholding(
             False, "The run cannot tell whether the queue is stable. Raise `jobs` or `replications`."
         )
@@ -126,7 +149,7 @@ def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Wi
 def settling_jobs(queue: Queue, load: float, by_variance: bool = True) -> float:
     """About how many jobs a stable queue takes to forget its start: E[S^2] / (E[S] (1 - load))^2.
 
-    S is the service time. Without `by_variance`, E[S]^2 stands for E[S^2].
+    S is the service time. Without `by_variance`, E[S]^2 stands for E[S^2]. Further servers must also fill.
     """
     spread = 1.0
     with most_precise(queue) as arithmetic:
@@ -134,7 +157,7 @@ def settling_jobs(queue: Queue, load: float, by_variance: bool = True) -> float:
         if by_variance and numbers.size.order > 2:
             spread = float(numbers.service_moment(2) / numbers.service_moment(1) ** 2)
     # It is rough, and float noise in it would show in the numbers of jobs that notes name.
-    return float(f"{spread / max(1 - load, 1e-16) ** 2:.6g}")
+    return float(f"{spread * (1 / max(1 - load, 1e-16) ** 2 + queue.servers - 1):.6g}")
 
 
 def rounded_up(jobs: float) -> str:
@@ -148,9 +171,8 @@ def far_too_short(queue: Queue, policy: Policy, jobs: int, in_busy_periods: bool
 
     A run `in_busy_periods` goes on until the queue is empty, so it may be ten times shorter.
     """
-    # Under a policy that can always preempt, small jobs do not wait for a large one to leave.
     load = known_load(queue, policy)
-    settling = settling_jobs(queue, load, by_variance=policy.levels is not None)
+    settling = settling_jobs(queue, load, by_variance=not lets_small_jobs_pass(queue, policy))
     if jobs >= (settling / 10 if in_busy_periods else settling):
         return None
     is_due_to_sizes = settling > 100 * settling_jobs(queue, load, by_variance=False)
