@@ -2,6 +2,7 @@ r"""Finds the mathematics in a user's names, sympy expressions and captions."""
 
 import re
 from contextlib import suppress
+from numbers import Real
 
 from kvproof.render.maths import Maths, parsed
 from kvproof.render.maths_words import GREEK, characters
@@ -36,7 +37,7 @@ def symbol(name: str) -> Maths | None:
 
 
 def tex_of(formula: object) -> str | None:
-    """A sympy object in the TeX that `parsed` reads, unless it needs more than that."""
+    """A sympy object, or a pair such as a bracket's ends, in the TeX that `parsed` reads, if it can be."""
     import sympy
     from sympy.printing.latex import LatexPrinter
 
@@ -53,6 +54,10 @@ def tex_of(formula: object) -> str | None:
             terms = super()._as_ordered_terms(expr, order)
             return sorted(terms, key=lambda term: bool(term.could_extract_minus_sign()))
 
+    if isinstance(formula, tuple | list) and any(isinstance(part, sympy.Basic) for part in formula):
+        # sympy would run a text as Python.
+        is_plain = all(isinstance(part, sympy.Basic | Real) for part in formula)
+        formula = sympy.Tuple(*formula) if is_plain else None
     if isinstance(formula, sympy.Basic):
         with suppress(InputError):
             source = str(Printer().doprint(formula))

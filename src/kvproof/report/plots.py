@@ -9,7 +9,7 @@ from kvproof.evidence.records import ClaimResult, Evidence, Outcome, Reading, Re
 from kvproof.render.figures import BLUE, GREY, ORANGE, RED, new_figure
 from kvproof.render.latex import PRINTABLE
 from kvproof.runtime.words import counted, printable
-from kvproof.tables.point_notes import compares_sides, subject
+from kvproof.tables.point_notes import compares_sides, lacks_interval, subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ class _Mark(NamedTuple):
 def _marks(item: Evidence) -> list[_Mark]:
     marks = []
     for place, point in enumerate(item.points, 1):
-        if point.predicted is None or point.measured is None:
+        if point.predicted is None or point.measured is None or lacks_interval(item, point):
             continue
         top = point.predicted if point.predicted_high is None else point.predicted_high
         low, high = point.interval or (point.measured, point.measured)
@@ -67,9 +67,12 @@ def plot(claim: ClaimResult) -> "Figure | None":
     rows = figure.subfigures(len(shown), squeeze=False)[:, 0]
     for row, (number, item, marks) in zip(rows, shown, strict=True):
         title = f"Check {number}: {subject(item)}" if len(checks) > 1 else subject(item)
+        title = textwrap.fill(_shown(title, 200), 110)
         if missing := len(item.points) - len(marks):
-            title = f"{_shown(title, 150)}. The table has {counted(missing, 'more point')}."
-        row.suptitle(textwrap.fill(_shown(title, 200), 110), fontsize=10, parse_math=False)
+            title += f"\nThe table has {counted(missing, 'more point')}, which cannot be drawn."
+        if item.omission:
+            title += "\nSome cases are left out, as the table's notes say."
+        row.suptitle(title, fontsize=10, parse_math=False)
         _draw_check(row, item, marks)
     return figure
 

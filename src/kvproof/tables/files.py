@@ -168,6 +168,14 @@ def save(table: Table, path: str | os.PathLike[str], format: str | None = None) 
     write_whole(target, encoded(table, format_of(target, format)))
 
 
+def _check_layout(table: Table) -> None:
+    """Raises a ValueError if an edit has left the table of a claim in a state that cannot be shown."""
+    try:
+        PointSheet(table)
+    except (InputError, IndexError) as error:
+        raise ValueError(error) from None
+
+
 def load(path: str | os.PathLike[str]) -> Table:
     """A table that was exported as JSON, by this version or an earlier one. Nothing is checked again."""
     name = repr(os.fspath(path))
@@ -185,7 +193,10 @@ def load(path: str | os.PathLike[str]) -> Table:
                 "label": document["label"],
                 "formula": document["formula"],
             }
-        return Table(rows=cells, notes=tuple(document["notes"]), **about)
+        table = Table(rows=cells, notes=tuple(document["notes"]), **about)
+        if table.verdict:
+            _check_layout(table)
+        return table
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
     except InputError:

@@ -5,18 +5,27 @@ from collections.abc import Iterator
 
 import sympy
 
-from kvproof.evidence.records import ClaimResult, Evidence, Kind, Verdict
+from kvproof.evidence.records import ClaimResult, Evidence, Kind, Reading, Verdict
 from kvproof.runtime.words import shortened
 
-_MORE_POINTS = re.compile(r" and at [\d,]+ more points?")
+_MORE_POINTS = r" and at [\d,]+ more points?"
+_MARGIN = r", [a-z ]+ [\d.e-]+% at error level"
 # The scope of a ready-made check names its first few points.
 _NAMED_POINTS = 8
 
 
+def _is_statistical(item: Evidence) -> bool:
+    return item.half_width is not None
+
+
+def lacks_interval(item: Evidence, point: Reading) -> bool:
+    """Whether the point is an estimate that its check would not vouch for. No digit of it is supported."""
+    return _is_statistical(item) and point.interval is None
+
+
 def compares_sides(item: Evidence) -> bool:
     """Whether the points are cases, in which the author may have put the formula on either side."""
-    is_statistical = item.kind is Kind.SIMULATION and item.half_width is not None
-    return not is_statistical and not any(point.quantity for point in item.points)
+    return not _is_statistical(item) and not any(point.quantity for point in item.points)
 
 
 def subject(item: Evidence) -> str:
@@ -25,7 +34,7 @@ def subject(item: Evidence) -> str:
     if not labels:
         return item.scope
     choices = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
-    listed = rf" at (?:{choices})(?: and at (?:{choices}))*(?:{_MORE_POINTS.pattern})?(?=, within |$)"
+    listed = rf" at (?:{choices})(?: and at (?:{choices}))*(?:{_MORE_POINTS})?(?={_MARGIN}|$)"
     return re.sub(listed, "", item.scope)
 
 
@@ -47,6 +56,8 @@ def notes(claim: ClaimResult, is_typeset: bool, names_sides: bool) -> Iterator[s
             yield f"{start}Predicted is the left side of each case, and measured is its right side."
     if any(point.interval for item in checks for point in item.points):
         yield "A check's error level is the chance that any of its confidence intervals misses."
+    if any(lacks_interval(item, point) for item in checks for point in item.points):
+        yield "A measurement is left out where the run gave it no reliable interval."
     yield f"Claim: {claim.in_words or claim.statement}"
     for assumption in claim.assumptions:
         yield f"Provided: {assumption}"

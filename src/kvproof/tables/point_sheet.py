@@ -79,21 +79,21 @@ class PointSheet:
         self.notes = (*_checks(table), *table.notes)
 
 
-def _varies(table: Table, name: str) -> bool:
-    return len({row.get(name) for row in table.rows}) > 1
+def _mixes_quantities(table: Table) -> bool:
+    """Whether some check measured more than one quantity."""
+    checks = {row.get("check") for row in table.rows}
+    return len({(row.get("check"), row.get("quantity")) for row in table.rows}) > len(checks)
 
 
 def _checks(table: Table) -> Iterator[str]:
-    quantity = table.rows[0].get("quantity")
-    descriptions = {row.get("check"): plain(row["verified_by"]) for row in table.rows}
-    if (
-        quantity
-        and not _varies(table, "quantity")
-        and not all(str(quantity) in text for text in descriptions.values())
-    ):
-        yield f"Measured: {quantity}."
-    for number, text in descriptions.items():
-        yield f"Check {number}, {text}." if number else f"Check by {text}."
+    """A note on each check. It names the quantity, unless a column does."""
+    has_column = _mixes_quantities(table)
+    for number, row in {row.get("check"): row for row in table.rows}.items():
+        kind, _, scope = plain(row["verified_by"]).partition(": ")
+        name = f"Check {number}" if number else "Check"
+        quantity = plain(row.get("quantity"))
+        measures = "" if has_column or quantity in scope else f" It measures the {quantity}."
+        yield f"{name} ({kind}): {scope}.{measures}"
 
 
 def _is_numeric(cell: Cell) -> bool:
@@ -106,7 +106,7 @@ def _columns(table: Table) -> Iterator[Column]:
         cells = [row[name] for row in rows]
         if name not in COLUMNS:
             yield Column(name, tuple(map(plain, cells)), all(map(_is_numeric, cells)), symbol(name))
-        elif name in ("point", "check") or (name == "quantity" and _varies(table, name)):
+        elif name in ("point", "check") or (name == "quantity" and _mixes_quantities(table)):
             yield Column(name, tuple(map(plain, cells)), numeric=name == "check")
     if table.parameters.get("compares_sides"):
         right_sides = (_ORDERS.get(row.get("relation"), "") + plain(row["measured"]) for row in rows)

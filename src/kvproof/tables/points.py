@@ -1,6 +1,7 @@
 """The table of one judged claim, with a row for each point at which its checks compared numbers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kvproof.evidence.claim import Claim
 from kvproof.evidence.records import ClaimResult, Kind, Origin, Outcome, Reading, Relation, Report
@@ -26,7 +27,7 @@ def of(result: ClaimResult | Report, caption: str | None = None, label: str | No
     >>> import kvproof
     >>> from kvproof import checks, queue
     >>> mm1 = checks.solved(lambda rho: queue.model("exponential:1", load=rho), [{"rho": 0.2}, {"rho": 0.5}])
-    >>> claim = kvproof.Claim(id="mm1", statement="M/M/1", formula=lambda rho: 1 / (1 - rho), checks=mm1)
+    >>> claim = checks.Claim(id="mm1", statement="M/M/1", formula=lambda rho: 1 / (1 - rho), checks=mm1)
     >>> for row in of(kvproof.verify(claim)).rows:
     ...     print(row["rho"], row["predicted"], row["measured"], row["outcome"])
     0.2 1.25000 1.25000 agrees
@@ -130,13 +131,14 @@ def _cells(claim: ClaimResult, parameters: dict[str, str]) -> Iterator[Row]:
         needs_labels = len(distinct) < len({(point.label, point.quantity) for point in item.points})
         verified_by = point_notes.check(item)
         for place, point in zip(places, item.points, strict=True):
+            is_unsupported = point_notes.lacks_interval(item, point)
             yield {
                 "check": number if len(checks) > 1 else None,
                 "point": point.label if needs_labels or not place else None,
                 **place,
                 "quantity": point.quantity,
                 "relation": str(point.relation) if has_bounds else None,
-                **numbers_of(point),
+                **numbers_of(replace(point, measured=None) if is_unsupported else point),
                 "outcome": str(point.outcome),
                 "verified_by": verified_by,
                 "passed": may_pass and point.outcome is Outcome.AGREES,
