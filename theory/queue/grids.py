@@ -1,10 +1,12 @@
 """Grids of work ages that resolve a size distribution, for the methods that discretise it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.model.queue import Queue
-from kvproof.model.sizes import Discrete
+from kvproof.model.sizes import Discrete, as_classes
 from kvproof.runtime.errors import InputError
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.service import Server
@@ -21,24 +23,32 @@ _LEAST_SPACING = 1e-9
 
 def atoms(queue: Queue) -> Array:
     """The sizes that have a probability of their own. Only discrete sizes have any."""
-    return np.array(queue.size.values if isinstance(queue.size, Discrete) else [], dtype=float)
+    parts = [part.values for part in as_classes(queue.size).sizes if isinstance(part, Discrete)]
+    values = np.array([value for part in parts for value in part], dtype=float)
+    return np.unique(values) if len(parts) > 1 else values
 
 
 def size_quantiles(queue: Queue, survivals: Array) -> Array:
-    """The least floats that sizes exceed with at most these probabilities.
-
-    Positive floats are in the order of their bits, so a bisection of those covers them all.
-    """
+    """The least floats that sizes exceed with at most these probabilities."""
     beyond = tails(queue.size, Floats()).beyond
     with np.errstate(all="ignore"):
         if beyond(0, _LARGEST_SIZE) > survivals.min():
             raise InputError(f"`size` exceeds {_LARGEST_SIZE:g} too often for floating point. Truncate it.")
+    return inverse_survival(lambda size: beyond(0, size), survivals)
+
+
+def inverse_survival(survival: Callable[[Array], Array], survivals: Array) -> Array:
+    """The least floats at which a survival function is at most these values, or else 1e300.
+
+    Positive floats are in the order of their bits, so a bisection of those covers them all.
+    """
+    with np.errstate(all="ignore"):
         # `low` starts just before the bits of 0, so that 0 can be the answer.
         low = np.full(len(survivals), -1, dtype=np.int64)
         high = np.full(len(survivals), _LARGEST_SIZE).view(np.int64)
         while (high - low > 1).any():
             middle = high - (high - low) // 2
-            exceeded = beyond(0, middle.view(np.float64)) > survivals
+            exceeded = survival(middle.view(np.float64)) > survivals
             low = np.where(exceeded, middle, low)
             high = np.where(exceeded, high, middle)
     return high.view(np.float64)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Load, Queue, admissible, checked
-from kvproof.queue.formulas import eager_mlpt, solve
+from kvproof.queue.formulas import require_formula, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -32,7 +32,8 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
 
     It is inf where the queue is unstable or the mean infinite. The other parameters stay as the
     queue has them: one made with a `load` keeps its load, and one made with a `capacity` keeps
-    its `slowdown_at`. With infinitely many levels, or where floats fall short, `solve` takes each point.
+    its `slowdown_at`. `solve` takes each point where floats fall short, and every point with infinitely many
+    levels, several servers, or a policy other than FCFS and MLPT.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model({1: 0.7, 3: 0.2, 10: 0.1}, arrival_rate=0.2, gamma=0.1)
@@ -40,14 +41,14 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
     array([[4.1948, 3.9875],
            [   inf,    inf]])
     """
-    policy = eager_mlpt(checked(queue, policy))
+    policy = require_formula(queue, checked(queue, policy))
     check_variables(varied, PARAMETERS, queue, policy)
     arrays = {name: admissible(name, values) for name, values in varied.items()}
     shape = _common_shape(arrays)
     columns = {name: np.broadcast_to(array, shape).reshape(-1, 1) for name, array in arrays.items()}
     # NaN marks a point that has no answer yet.
     result = np.full(math.prod(shape), math.nan)
-    if count := _level_count(queue, policy, columns):
+    if isinstance(policy, Mlpt) and queue.servers == 1 and (count := _level_count(queue, policy, columns)):
         step = max(_BLOCK // count, 1)
         task = Task("evaluating the points", len(result))
         for start in range(0, len(result), step):
@@ -101,12 +102,13 @@ def _in_floats(queue: Queue, policy: Mlpt, count: int, given: _Columns) -> Array
     return np.where(surely_unstable, math.inf, trusted)
 
 
-def _solved(queue: Queue, policy: Mlpt, point: dict[str, float]) -> float:
+def _solved(queue: Queue, policy: Policy, point: dict[str, float]) -> float:
     """The mean at one point, by `solve`."""
     values = {name: Fraction(repr(value)) for name, value in point.items()}
-    policy = replace(policy, quantum=values.get("quantum", policy.quantum))
-    if policy.quantum == 0 and policy.levels is None:
-        raise InputError("`quantum` must be positive with infinitely many `levels`.")
+    if isinstance(policy, Mlpt):
+        policy = replace(policy, quantum=values.get("quantum", policy.quantum))
+        if policy.quantum == 0 and policy.levels is None:
+            raise InputError("`quantum` must be positive with infinitely many `levels`.")
     queue = replace(
         queue,
         arrivals=Load(values["load"]) if "load" in values else values.get("arrival_rate", queue.arrivals),

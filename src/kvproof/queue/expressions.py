@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from kvproof.model.numbers import listed
 from kvproof.model.policy import Mlpt, Policy
-from kvproof.model.queue import Queue, checked, memory_values
-from kvproof.queue.formulas import eager_mlpt, solve
+from kvproof.model.queue import Queue, checked, memory_values, require_plain
+from kvproof.queue.formulas import require_formula, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -98,7 +98,10 @@ def _in_symbols(queue: Queue, policy: Policy | None, symbols: Iterable[str] | st
 
     policy = checked(queue, policy)
     names = [str(name) for name in listed(symbols, "`symbols`")]
-    policy = eager_mlpt(policy)
+    policy = require_formula(queue, policy)
+    require_plain(queue, "An expression")
+    if not isinstance(policy, Mlpt):
+        raise InputError("An expression needs FCFS or MLPT. Use `solve` for a number.")
     check_variables(names, [*PARAMETERS, "size"], queue, policy)
     if policy.levels is None:
         raise InputError("An expression needs a finite number of `levels`.")

@@ -1,16 +1,17 @@
 """The natural picture of each queue result."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.model.numbers import Number, level_count
-from kvproof.model.policy import Mlpt, Policy, fcfs
+from kvproof.model.policy import Gittins, Policy, fcfs
 from kvproof.model.queue import Queue
+from kvproof.model.sizes import Discrete, as_classes
 from kvproof.queue.comparison import Comparison
-from kvproof.queue.formulas import response_by_size
-from kvproof.queue.mlpt_solver import solve_roughly
+from kvproof.queue.formulas import has_finite_mean, has_formula, require_formula, response_by_size
 from kvproof.queue.optimum import Optimum
 from kvproof.render.figures import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from kvproof.runtime.errors import InputError
@@ -53,26 +54,39 @@ def mark_unstable(
         )
 
 
+def _continuous_sizes(queue: Queue) -> list[Array]:
+    """For each class that has a density, sizes that cover nearly all of its jobs."""
+    parts = [part for part in as_classes(queue.size).sizes if not isinstance(part, Discrete)]
+    ranges = [size_quantiles(replace(queue, size=part), np.array([0.99, 1e-4])) for part in parts]
+    count = max(1000 // max(len(parts), 1), 20)
+    # The least size is kept above 0, and the greatest inside the class's range.
+    return [np.geomspace(max(least, 1e-300), most * (1 - 1e-9), count) for least, most in ranges]
+
+
 def by_size(queue: Queue, policy: Policy) -> "Figure":
-    """The mean response time of each size of job, under the policy and under FCFS."""
-    if (
-        not isinstance(policy, Mlpt)
-        or solve_roughly(queue, policy).mean_response is None
-        or solve_roughly(queue, fcfs()).mean_response is None
-    ):
+    """The mean response time of each size of job, under the policy and, if its mean is finite, under FCFS."""
+    is_split_by_size = has_formula(queue, policy) and not isinstance(policy, Gittins)
+    if not (is_split_by_size and has_finite_mean(queue, require_formula(queue, policy))):
         raise InputError(
-            "`plot` shows the mean by size, which needs FCFS or MLPT and finite means. Leave it out."
+            "`plot` shows the mean by size, which needs a finite mean and a policy with a formula, "
+            "other than Gittins. Leave it out."
         )
-    sizes = atoms(queue)
-    dots_or_line = "o" if len(sizes) else "-"
-    if not len(sizes):
-        least, most = size_quantiles(queue, np.array([0.99, 1e-4])) * (1 - 1e-9)
-        sizes = np.geomspace(least, most, 1000)
+    dots = atoms(queue)
+    lines = _continuous_sizes(queue)
+    sizes = np.concatenate([dots, *lines])
+    colours = {fcfs(): GREY, policy: BLUE} if has_finite_mean(queue, fcfs()) else {policy: BLUE}
     figure = new_figure()
     axes = figure.subplots()
-    for shown, colour in {fcfs(): GREY, policy: BLUE}.items():
+    for shown, colour in colours.items():
         means = response_by_size(queue, shown, sizes)
-        axes.plot(sizes, means, dots_or_line, markersize=3, color=colour, label=str(shown)[:70])
+        label = str(shown)[:70]
+        if len(dots):
+            axes.plot(
+                dots, means[: len(dots)], "o", markersize=3, color=colour, label=None if lines else label
+            )
+        for number, line in enumerate(lines):
+            line_means = means[len(dots) + number * len(line) :][: len(line)]
+            axes.plot(line, line_means, color=colour, label=None if number else label)
     axes.set(
         xscale="log",
         yscale="log",

@@ -7,7 +7,8 @@ The simulator's own choice of a kernel is in `kvproof.sim.queue.kernels`.
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import assert_never
+from itertools import pairwise
+from typing import NoReturn, assert_never
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,7 @@ from kvproof.model.numbers import Number
 from kvproof.model.policy import ByAge, Gittins, Mlpt, Policy
 from kvproof.model.queue import Queue, admissible, checked, shares_of_jobs
 from kvproof.model.ranked import ByClass, ByRank, LastCome, Sharing, ShortestRemaining, ShortestSize
+from kvproof.queue import ranked_solver
 from kvproof.queue.gittins_solver import gittins_ranks, is_free_gittins, solve_free_gittins
 from kvproof.queue.mlpt_solver import solve_mlpt, solve_roughly
 from kvproof.queue.solution import Solution
@@ -24,8 +26,11 @@ from kvproof.runtime.errors import InputError
 from kvproof.theory.numbers.digits import digit_count
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue import by_size
+from kvproof.theory.queue.ranked.closed import is_memoryless
 from kvproof.theory.queue.service import most_precise, server
 from kvproof.theory.queue.tails import tails
+
+_GITTINS = "Gittins has a formula only for its mean, in floats, with `gamma` 0 and no cap on `levels`."
 
 
 def solve(
@@ -38,7 +43,7 @@ def solve(
     """Whether the queue is stable under the policy (FCFS by default), and its mean response time.
 
     `digits` asks for that many correct significant digits of the mean, and `quantiles` for those of the
-    response time, such as 0.99.
+    response time, such as 0.99. A policy without a formula is refused, unless the queue is overloaded.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model("lognormal:5,0.9", arrival_rate=0.0036, slowdown_at="6x", beta=0.39, gamma=0.1)
@@ -48,31 +53,76 @@ def solve(
     policy = checked(queue, policy)
     count = digit_count(digits)
     shares = shares_of_jobs(quantiles)
-    if is_free_gittins(queue, policy) and not count and not shares:
-        return solve_free_gittins(queue)
-    return solve_mlpt(queue, eager_mlpt(policy), count, shares)
+    if reason := _without_formula(queue, policy):
+        return ranked_solver.overloaded(queue, shares) or _refuse(reason)
+    if isinstance(policy, Gittins):
+        return _refuse(_GITTINS) if count or shares else solve_free_gittins(queue)
+    if isinstance(policy, Mlpt) and queue.servers == 1 and not queue.classes:
+        return solve_mlpt(queue, policy, count, shares)
+    if shares:
+        raise InputError(
+            "`quantiles` have a formula only under FCFS and MLPT, with one server and one class. "
+            "Estimate them with `simulate`."
+        )
+    assert not isinstance(policy, ByRank)
+    return ranked_solver.solve_ranked(queue, policy, count)
 
 
-def eager_mlpt(policy: Policy) -> Mlpt:
-    """The policy, if the formulas of MLPT hold for it. Otherwise the refusal says what to do instead."""
+def has_formula(queue: Queue, policy: Policy) -> bool:
+    """Whether `solve` has a formula for the mean response time. It may still find the numbers too extreme."""
+    return _without_formula(queue, policy) is None
+
+
+def _without_formula(queue: Queue, policy: Policy) -> str | None:
+    """Why there is no formula for the mean, or None if there is one."""
+    if queue.servers > 1:
+        if isinstance(policy, Mlpt) and is_memoryless(queue):
+            return None
+        return (
+            "On several `servers` there is a formula only for FCFS, with exponential sizes and no slowdown."
+        )
     match policy:
-        case Mlpt() if not policy.lazy or policy.levels == 1:
-            return policy
         case Mlpt():
-            reason = "There is no formula for a `lazy` policy."
+            return "There is no formula for a `lazy` policy." if policy.lazy and policy.levels != 1 else None
         case Gittins():
-            reason = (
-                "Gittins has a formula only for its mean, in floats, with `gamma` 0 and no cap on `levels`."
+            return None if is_free_gittins(queue, policy) else _GITTINS
+        case ByRank():
+            return "There is no formula for a rule of your own."
+        case ByAge() if policy.ties != "earliest" or policy.levels is not None:
+            return (
+                "There is no formula for a rule of your own, unless `ties` go to the earliest arrival and "
+                "`levels` has no cap."
             )
         case ByAge():
-            reason = "There is no formula for a rule of your own."
+            # If no rank rises, the earliest arrival always has the least.
+            preempts = any(before < after for before, after in pairwise(policy.ranks))
+        case ShortestRemaining() | ShortestSize() | ByClass() | LastCome() | Sharing():
+            preempts = policy.levels != 1
         case _:
             assert_never(policy)
+    if preempts and ranked_solver.has_resume_costs(queue):
+        return f"There is no formula for {policy} when preemption costs, as it does with `gamma` above 0."
+    return None
+
+
+def _refuse(reason: str) -> NoReturn:
     raise InputError(f"{reason} Estimate it with `simulate`.")
+
+
+def require_formula(queue: Queue, policy: Policy) -> Mlpt | ranked_solver.Solvable:
+    """The policy, if it has a formula that gives more than its mean. If not, the refusal says what to do."""
+    if reason := _without_formula(queue, policy):
+        _refuse(reason)
+    if isinstance(policy, Gittins):
+        _refuse(_GITTINS)
+    assert not isinstance(policy, ByRank)
+    return policy
 
 
 def response_by_size(queue: Queue, policy: Policy | None, sizes: ArrayLike) -> NDArray[np.float64]:
     """The mean response time of jobs of each of these sizes, in floats. It shows who pays for a better mean.
+
+    It is averaged over the predictions, and over the classes, that jobs of that size have.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model({1: 0.7, 3: 0.2, 10: 0.1}, arrival_rate=0.2, gamma=0.1)
@@ -81,11 +131,20 @@ def response_by_size(queue: Queue, policy: Policy | None, sizes: ArrayLike) -> N
     """
     policy = checked(queue, policy)
     work = admissible("sizes", sizes)
-    policy = eager_mlpt(policy)
-    if solve_roughly(queue, policy).mean_response is None:
+    policy = require_formula(queue, policy)
+    if not has_finite_mean(queue, policy):
         raise InputError("The mean response time is infinite, so it cannot be split by size.")
     with np.errstate(all="ignore"):
-        return by_size.mean_by_size(queue, policy, work)
+        if isinstance(policy, Mlpt) and queue.servers == 1:
+            return by_size.mean_by_size(queue, policy, work)
+        return ranked_solver.mean_by_size(queue, policy, work)
+
+
+def has_finite_mean(queue: Queue, policy: Mlpt | ranked_solver.Solvable) -> bool:
+    """Whether the queue is stable and its mean is finite, under a policy that has a formula."""
+    if isinstance(policy, Mlpt) and queue.servers == 1:
+        return solve_roughly(queue, policy).mean_response is not None
+    return ranked_solver.has_finite_mean(queue, policy)
 
 
 def for_simulator(queue: Queue, policy: Policy) -> Policy:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kvproof.model.numbers import Number, nonnegative
 from kvproof.model.policy import ByAge, Gittins, Policy, fcfs
-from kvproof.model.queue import Queue, checked
+from kvproof.model.queue import Queue, checked, require_plain
 from kvproof.queue.mlpt_solver import solve_mlpt
 from kvproof.queue.solution import Solution
 from kvproof.runtime.errors import InputError
@@ -26,6 +26,7 @@ def gittins_index(queue: Queue, age: Number) -> GittinsIndex:
     GittinsIndex(index=0.5, quantum=1.0)
     """
     checked(queue)
+    require_plain(queue, "The Gittins index")
     return index_at(queue, float(nonnegative(age, "`age`")))
 
 

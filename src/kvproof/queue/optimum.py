@@ -8,7 +8,7 @@ import numpy as np
 
 from kvproof.model.numbers import Number, level_count, switch
 from kvproof.model.policy import Mlpt, fcfs, mlpt
-from kvproof.model.queue import Queue, checked
+from kvproof.model.queue import Queue, checked, require_plain
 from kvproof.model.sizes import Exponential
 from kvproof.queue.formulas import solve
 from kvproof.queue.mlpt_solver import solve_roughly
@@ -73,6 +73,7 @@ def optimize(queue: Queue, levels: Number, *, free: bool = False, certify: bool 
     (3.0, 0.1359, True)
     """
     checked(queue)
+    require_plain(queue, "The search for the best quantum")
     free = switch(free, "`free`")
     certify = switch(certify, "`certify`")
     count = level_count(levels)

@@ -37,7 +37,8 @@ class Solution(Displayed):
     `bounds` hold the mean response time, and `error_bound` is how far `mean_response` can be from
     it. They are proved if `certified`; otherwise their allowance for rounding is an estimate.
     `levels` lists those of the first 32 levels at which jobs complete. `quantiles` are keyed as they were
-    given, and `quantile_errors` are estimates. `classes` is empty unless the queue has job classes.
+    given, and `quantile_errors` are estimates. `classes` is empty unless the queue has job classes and is
+    stable. With several servers, the loads are each server's.
     """
 
     stable: bool

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, SupportsFloat, cast
 from kvproof.model.numbers import Number, listed, switch
 from kvproof.model.policy import Gittins, Mlpt, Policy, gittins, mlpt, quantum_of
 from kvproof.model.queue import Queue, checked
+from kvproof.model.ranked import ShortestRemaining, sprpt, srpt
 from kvproof.queue.construction import changed
-from kvproof.queue.formulas import solve
+from kvproof.queue.formulas import has_formula, solve
 from kvproof.queue.optimum import optimize
 from kvproof.queue.simulation import simulate
 from kvproof.queue.solution import gain
@@ -34,8 +35,10 @@ _OF_THE_QUEUE = (
     "base_memory",
     "alpha",
     "clock",
+    "noise",
+    "servers",
 )
-_OF_THE_POLICY = ("quantum", "levels")
+_OF_THE_POLICY = ("quantum", "levels", "preempt_until")
 
 # One value for each varied parameter.
 _Point = dict[str, object]
@@ -52,10 +55,10 @@ def sweep(
 ) -> "pl.DataFrame":
     """A table with a row for each combination of the varied parameters.
 
-    Any argument of `model` but `memory` can vary, and so can `quantum` and `levels`. With `best`, each row
-    has the best quantum for its levels, uncertified. With `jobs`, each is also simulated. The other
-    parameters stay as the queue has them: one made with a `capacity` keeps its `slowdown_at`, so vary
-    `capacity` along with `alpha` or `base_memory`.
+    Any argument of `model` but `memory` and `job_classes` can vary, and so can `quantum`, `levels` and
+    `preempt_until`. With `best`, each row has the best quantum for its levels, uncertified. With `jobs`, each
+    is also simulated, and need not have a formula. The other parameters stay as the queue has them: one made
+    with a `capacity` keeps its `slowdown_at`, so vary `capacity` along with `alpha` or `base_memory`.
 
     >>> from kvproof.queue import model
     >>> table = sweep(model("exponential:1", load=0.5), load=[0.5, 0.9, 1])
@@ -93,6 +96,8 @@ def _check_varied(names: Collection[str], policy: Policy, best: bool) -> None:
     for name in names:
         if name not in known:
             raise InputError(f"{quoted(name)} is no parameter that can vary. {nearest(name, known)}")
+    if "preempt_until" in names and not isinstance(policy, ShortestRemaining):
+        raise InputError("`preempt_until` can vary only under SRPT or SPRPT.")
     if quantum_of(policy) is not None:
         return
     if best and not (isinstance(policy, Mlpt) and "levels" in names):
@@ -106,9 +111,10 @@ def _check_varied(names: Collection[str], policy: Policy, best: bool) -> None:
 
 def _grid(varied: dict[str, object]) -> list[_Point]:
     """Every combination of the values."""
-    # A size spec has commas of its own, so it is not a list.
+    # The spec of a distribution has commas of its own, so it is not a list.
+    specs = ("size", "noise")
     columns = {
-        name: [values] if name == "size" and isinstance(values, str) else listed(values, f"`{name}`")
+        name: [values] if name in specs and isinstance(values, str) else listed(values, f"`{name}`")
         for name, values in varied.items()
     }
     count = math.prod(map(len, columns.values()))
@@ -116,8 +122,8 @@ def _grid(varied: dict[str, object]) -> list[_Point]:
     return [dict(zip(columns, values, strict=True)) for values in itertools.product(*columns.values())]
 
 
-def _cell(value: object) -> str | float:
-    if isinstance(value, int | str):
+def _cell(value: object) -> str | float | None:
+    if isinstance(value, int | str | None):
         return value
     return float(value) if isinstance(value, SupportsFloat) else str(value)
 
@@ -136,15 +142,18 @@ def _results(queue: Queue, policy: Policy, point: _Point, best: bool, jobs: Numb
             policy = mlpt(quantum, levels, lazy=policy.lazy)
         case Gittins():
             policy = gittins(levels, grid=policy.grid)
+        case ShortestRemaining() if "preempt_until" in point:
+            policy = (sprpt if policy.predicted else srpt)(cast(Number, point["preempt_until"]))
 
-    is_eager_mlpt = isinstance(policy, Mlpt) and not policy.lazy
-    if is_eager_mlpt or jobs is None:
+    # The grid of Gittins may fail where a simulation does not.
+    is_solved = has_formula(queue, policy) and not isinstance(policy, Gittins)
+    if is_solved or jobs is None:
         solution = solve(queue, policy)
         row |= {
             "stable": solution.stable,
             "effective_load": solution.load,
             "mean_response": solution.mean_response,
-            "gain": gain(solution.mean_response, solve(queue).mean_response),
+            "gain": gain(solution.mean_response, solve(queue).mean_response) if solution.stable else None,
         }
     else:
         row |= dict.fromkeys(("stable", "effective_load", "mean_response", "gain"))

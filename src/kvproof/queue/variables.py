@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kvproof.model.policy import Mlpt
+from kvproof.model.policy import Policy, quantum_of
 from kvproof.model.queue import Queue
 from kvproof.runtime.errors import InputError, nearest, quoted
 
@@ -19,13 +19,13 @@ PARAMETERS = {
 }
 
 
-def check_variables(names: Collection[str], known: Collection[str], queue: Queue, policy: Mlpt) -> None:
+def check_variables(names: Collection[str], known: Collection[str], queue: Queue, policy: Policy) -> None:
     for name in names:
         if name not in known:
             raise InputError(f"{quoted(name)} is no parameter that can vary. {nearest(name, known)}")
     if "load" in names and "arrival_rate" in names:
         raise InputError("Vary `arrival_rate` or `load`, but not both.")
-    if "quantum" in names and policy.quantum is None:
+    if "quantum" in names and quantum_of(policy) is None:
         raise InputError("`quantum` can vary only in a policy with equal quanta.")
     if queue.memory is not None and {"alpha", "base_memory"} & set(names):
         raise InputError("`alpha` and `base_memory` cannot vary in a queue with a `memory` function.")

@@ -1,0 +1,197 @@
+"""The law of a service time or of the noise, as partial moments that are quick to read at any point.
+
+A law either has finitely many values, or is continuous. A continuous law is tabulated from its survival
+function alone. Its other moments are integrals of that table, so they agree with each other to rounding, and
+none is the small difference of two large moments.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from kvproof.model.sizes import Discrete, PlainSize
+from kvproof.runtime.errors import InputError
+from kvproof.theory.numbers.systems import Floats
+from kvproof.theory.queue.grids import Array, inverse_survival
+from kvproof.theory.queue.ranked import panels
+from kvproof.theory.queue.ranked.panels import Interpolant, Panels
+from kvproof.theory.queue.service import Server
+from kvproof.theory.queue.tails import tails
+
+# The first panels end where the survival function has these values.
+_LANDMARKS = np.array([1 - 1e-15, 0.999, 0.5, 1e-3, 1e-18])
+# A table ends where the tail adds this little to the second moment, in units of the law's scale.
+_NEGLIGIBLE = 1e-22
+# The widest range of a table. Service times are in units of their mean, and their squares must not overflow.
+_SERVICE_RANGE = (1e-20, 1e140)
+_NOISE_RANGE = (1e-100, 1e50)
+_MOST_NOISE_OUTSIDE = 1e-12
+# A polynomial may miss by these shares of the largest value on its panel, and of the largest up to there.
+_LOCAL_TOLERANCE = 1e-13
+_OVERALL_TOLERANCE = 2e-15
+_MOST_HALVINGS = 4000
+_EPSILON = float(np.finfo(float).eps)
+
+
+class Moments(NamedTuple):
+    """The partial moments of a variable V at some points x."""
+
+    share_above: Array  # P(V > x)
+    mean_above: Array  # E[V; V > x]
+    mean_below: Array  # E[V; V <= x]
+    square_below: Array  # E[V^2; V <= x]
+
+
+class Atoms:
+    """A law with finitely many values, in increasing order."""
+
+    error = 0.0
+
+    def __init__(self, values: Array, shares: Array) -> None:
+        self.values = values
+        self.shares = shares
+        self.marks = values[values > 0]
+        above = [np.r_[np.cumsum((shares * values**n)[::-1])[::-1], 0] for n in (0, 1)]
+        below = [np.r_[0, np.cumsum(shares * values**n)] for n in (1, 2)]
+        self._table = np.array([*above, *below])
+
+    def at(self, x: Array) -> Moments:
+        return Moments(*self._table[:, np.searchsorted(self.values, x, side="right")])
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """A continuous law. `marks` are a few points that locate it, from the first edge to the last.
+
+    `error` estimates the relative error of its moments.
+    """
+
+    table: Interpolant
+    marks: Array
+    error: float
+
+    def at(self, x: Array) -> Moments:
+        return Moments(*self.table(x))
+
+    def rule(self, cuts: Array, points: int) -> tuple[Array, Array, Array]:
+        """Gauss rules for means over this law, of functions that are smooth between the cuts.
+
+        There is a rule for each row of `cuts`. Returns the row, the node and the weight of every point.
+        """
+        edges = self.table.edges
+        own = np.broadcast_to(edges, (len(cuts), len(edges)))
+        ends = np.sort(np.c_[own, np.clip(cuts, edges[0], edges[-1])], axis=1)
+        rows, columns = np.nonzero(ends[:, 1:] > ends[:, :-1])
+        left = ends[rows, columns][:, None]
+        widths = np.log(ends[rows, columns + 1][:, None] / left)
+        nodes, weights = legendre.leggauss(points)
+        offsets = widths * (nodes + 1) / 2
+        panel = np.searchsorted(edges, left, side="right") - 1
+        shares = np.clip((np.log(left / edges[panel]) + offsets) / self.table.widths[panel], 0, 1 - 1e-12)
+        masses = -self.table.slopes(panel.astype(float), shares) * widths * weights / 2
+        return np.repeat(rows, points), (left * np.exp(offsets)).ravel(), masses.ravel()
+
+
+Law = Atoms | Smooth
+EXACT = Atoms(np.ones(1), np.ones(1))
+
+
+def service_law(size: PlainSize, numbers: Server, unit: float) -> Law:
+    """The service time of one class, whose `numbers` are floats, in this unit of time."""
+    if isinstance(size, Discrete):
+        return Atoms(numbers.service_age(size.value_ratios.floats) / unit, size.share_ratios.floats)
+
+    def survival(time: Array) -> Array:
+        return np.asarray(numbers.size.beyond(0, numbers.work_age(time * unit)))
+
+    def mean_above(time: float) -> float:
+        return float(numbers.service_tails(numbers.work_age(np.float64(time * unit)), 1)[1]) / unit
+
+    mean = float(numbers.service_moment(1)) / unit
+    slowdown = [] if numbers.lC is None else [numbers.lC / unit]
+    least, most = _SERVICE_RANGE
+    return _tabulated(survival, mean, (least * mean, most), slowdown, mean_above, abs(np.log(unit)))
+
+
+def noise_law(noise: PlainSize | None) -> Law:
+    """The factor by which a prediction differs from the service time."""
+    if noise is None:
+        return EXACT
+    if isinstance(noise, Discrete):
+        return Atoms(noise.value_ratios.floats, noise.share_ratios.floats)
+    beyond = tails(noise, Floats()).beyond
+
+    def survival(factor: Array) -> Array:
+        return np.asarray(beyond(0, factor))
+
+    above_least, above_most = survival(np.array(_NOISE_RANGE))
+    if not 1 - above_least + above_most <= _MOST_NOISE_OUTSIDE:
+        least, most = _NOISE_RANGE
+        raise InputError(
+            f"`noise` lies outside {least:g} to {most:g} too often for floating point. Use a narrower one."
+        )
+    median = float(inverse_survival(survival, np.array([0.5]))[0])
+    # The noise's mean may be infinite, and the formulas do not read `mean_above`.
+    return _tabulated(survival, median, _NOISE_RANGE, [], lambda _: 0.0, 0.0)
+
+
+def _tabulated(
+    survival: Callable[[Array], Array],
+    scale: float,
+    limits: tuple[float, float],
+    kinks: list[float],
+    mean_above: Callable[[float], float],
+    log_unit: float,
+) -> Smooth:
+    """The table of a continuous law. The little that lies below its first edge counts as lying at 0."""
+    landmarks = inverse_survival(survival, _LANDMARKS)
+    low = max(float(np.nextafter(landmarks[0], 0)), limits[0])
+    probes = np.geomspace(min(landmarks[-1], limits[1]), limits[1], 400)
+    matters = np.flatnonzero(survival(probes) * (probes / scale) ** 2 > _NEGLIGIBLE)
+    high = float(probes[min(matters[-1] + 1, len(probes) - 1) if len(matters) else 0])
+    if not high > low * (1 + 100 * panels.NARROWEST):
+        raise InputError("A distribution is too narrow for floating point. Give it as discrete:VALUE=1.")
+    marks = np.unique(np.clip(np.r_[low, landmarks[1:], kinks, high], low, high))
+    edges = panels.edges_between(low, high, marks)
+
+    def weighted(x: Array) -> Array:
+        """x^n P(V > x) for n = 0, 1 and 2."""
+        return np.asarray(survival(x) * x ** np.arange(3)[:, None])
+
+    def excess(found: Panels) -> Array:
+        peaks = found.values.max(axis=-1)
+        # A point is known only to rounding, and a steep function magnifies that.
+        blur = 4 * _EPSILON * (1 + log_unit + np.abs(np.log(found.left))) / found.widths
+        allowed = _LOCAL_TOLERANCE * peaks + _OVERALL_TOLERANCE * np.maximum.accumulate(peaks, axis=1)
+        allowed += blur * np.ptp(found.values, axis=-1)
+        return np.asarray((panels.misfit(found.values) / allowed).max(axis=0))
+
+    found = panels.refined(weighted, edges[:-1], edges[1:], excess, _MOST_HALVINGS)
+    areas = (found.values.max(axis=-1) * found.widths).sum(axis=1)
+    error = float(((panels.misfit(found.values) * found.widths).sum(axis=1) / areas)[1:].max())
+    # A polynomial overshoots a step that it cannot resolve, so a straight line takes its place.
+    shares = found.values[0]
+    lines = shares[:, :1] + (shares[:, -1:] - shares[:, :1]) * panels.SHARES
+    is_step = (found.widths <= 2 * panels.NARROWEST) & (excess(found) > 1)
+    shares = np.where(is_step[:, None], lines, shares)
+    return Smooth(Interpolant(_with_moments(found, shares, mean_above(high))), marks, error)
+
+
+def _with_moments(found: Panels, shares: Array, mean_left_out: float) -> Panels:
+    """All the partial moments, from the survival function's values `shares`, by integration by parts."""
+    x = found.points
+
+    def below(n: int) -> Array:
+        """E[V^n; left < V <= x], where `left` is the start of the panel of x."""
+        weighted = x**n * shares
+        return np.asarray(weighted[:, :1] - weighted + n * panels.running_integral(weighted, found.widths))
+
+    def from_start(parts: Array) -> Array:
+        return np.asarray(parts + np.r_[0, np.cumsum(parts[:-1, -1])][:, None])
+
+    means = below(1)
+    above = mean_left_out + np.cumsum(means[::-1, -1])[::-1, None] - means
+    return Panels(found.left, found.right, np.array([shares, above, from_start(means), from_start(below(2))]))
