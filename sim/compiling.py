@@ -9,6 +9,7 @@ from numba import njit
 from numba.core.caching import FunctionCache
 
 Result = TypeVar("Result")
+Helper = TypeVar("Helper")
 
 # The disk may be full, a file may be another user's, or a crash may have cut one short.
 _UNUSABLE = (OSError, EOFError, UnpicklingError)
@@ -36,17 +37,25 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             self.flush()
 
 
-def compiled(error_model: str = "python") -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+def compiled(
+    error_model: str = "python", counts_references: bool = True
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """A decorator like `njit(cache=True, nogil=True)`, which also works where nothing can be written.
 
     The arguments' types are not passed on: a kernel sees records where its caller has structured arrays.
+    A kernel that allocates nothing is faster without `counts_references`.
     """
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
-        kernel = njit(nogil=True, error_model=error_model)(function)
+        kernel = njit(nogil=True, error_model=error_model, _nrt=counts_references)(function)
         # numba raises this if it finds no folder that it can write to.
         with suppress(RuntimeError):
             kernel._cache = _OptionalCache(function)
         return cast(Callable[..., Result], kernel)
 
     return decorate
+
+
+def inlined(helper: Helper) -> Helper:
+    """A decorator for a kernel's helper that allocates nothing. It is compiled into each of its callers."""
+    return cast(Helper, njit(forceinline=True, error_model="numpy", _nrt=False)(helper))

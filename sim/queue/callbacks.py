@@ -32,8 +32,6 @@ _DOUBLE = ctypes.c_double
 _IN_C = ctypes.CFUNCTYPE(None, _DOUBLE, _DOUBLE, _DOUBLE, ctypes.c_int64, ctypes.POINTER(_DOUBLE))
 _COMPILING = threading.Lock()
 
-UNUSED: CFunction = _IN_C(lambda *arguments: None)
-
 
 class Callback:
     """`in_c` calls `function`, unless it is a compiled copy of that."""

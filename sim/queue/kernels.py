@@ -13,7 +13,7 @@ from kvproof.runtime.errors import InputError
 from kvproof.sim.queue import callbacks, histogram, mlpt_kernel, ranked_kernel, ranked_reference, reference
 from kvproof.sim.queue.departures import account
 from kvproof.sim.queue.rankings import Exclusive, ranking
-from kvproof.sim.queue.records import DEPARTURE, Records
+from kvproof.sim.queue.records import DEPARTURE, Index, Records
 from kvproof.sim.queue.reference import Job, Time
 from kvproof.sim.queue.rules import ladder
 from kvproof.sim.queue.sampling import Arrivals
@@ -91,6 +91,13 @@ def _with_room(records: Records, jobs: int) -> Records:
     return np.concatenate([records, np.zeros(max(missing, len(records)), records.dtype)])
 
 
+def _store_with_room(store: Records, jobs: int) -> Records:
+    """The list of unused slots ends in the first new one, so the new slots continue it."""
+    larger = _with_room(store, jobs)
+    larger["next"][len(store) :] = np.arange(len(store) + 1, len(larger) + 1)
+    return larger
+
+
 class _MlptKernel:
     def __init__(self, queue: Queue, policy: Mlpt, states: Records) -> None:
         self._queue = queue
@@ -110,11 +117,8 @@ class _MlptKernel:
             self._reach(float(arrivals.sizes.max(initial=0)))
 
     def _make_room(self, jobs: int) -> None:
-        first_new = len(self._store)
-        self._store = _with_room(self._store, jobs)
+        self._store = _store_with_room(self._store, jobs)
         self._stack = _with_room(self._stack, jobs)
-        # The free list ends in the first new slot, so the new slots continue it.
-        self._store["next"][first_new:] = np.arange(first_new + 1, len(self._store) + 1)
 
     def _reach(self, size: float) -> None:
         """Extend the ladder to every level that a job of this size can reach."""
@@ -136,12 +140,15 @@ class _HeapKernel:
 
     def __init__(self, states: Records) -> None:
         self._states = states
-        self._heap = np.zeros(0, ranked_kernel.JOB)
+        self._store = np.zeros(0, ranked_kernel.JOB)
+        self._heap = np.zeros(0, ranked_kernel.TICKET)
         self._departures = np.zeros(0, DEPARTURE)
 
     def prepare(self, arrivals: Arrivals, backlog: int) -> None:
-        self._heap = _with_room(self._heap, backlog + len(arrivals.sizes))
-        self._departures = _with_room(self._departures, backlog + len(arrivals.sizes))
+        jobs = backlog + len(arrivals.sizes)
+        self._store = _store_with_room(self._store, jobs)
+        self._heap = _with_room(self._heap, jobs)
+        self._departures = _with_room(self._departures, jobs)
 
     def _account(self, outputs: Outputs) -> None:
         account(self._departures, self._states, *outputs, histogram.FLOOR, histogram.SHIFT)
@@ -151,7 +158,6 @@ class _SharingKernel(_HeapKernel):
     def __init__(self, policy: Sharing, states: Records) -> None:
         super().__init__(states)
         self._youngest = policy.youngest
-        self._newcomer = np.zeros(1, ranked_kernel.JOB)
         self._groups = np.zeros(0, ranked_kernel.GROUP)
 
     def prepare(self, arrivals: Arrivals, backlog: int) -> None:
@@ -161,7 +167,7 @@ class _SharingKernel(_HeapKernel):
     def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
         # A job causes at most three events, so no call is long enough to need the budget.
         inputs = (arrivals.gaps, arrivals.sizes, arrivals.classes, position, drain, self._youngest)
-        memory = (self._states, self._newcomer, self._heap, self._groups, self._departures)
+        memory = (self._states, self._store, self._heap, self._groups, self._departures)
         reached: int = ranked_kernel.share(*inputs, *memory)
         self._account(outputs)
         return reached
@@ -171,7 +177,8 @@ class _RankedKernel(_HeapKernel):
     def __init__(self, queue: Queue, policy: Exclusive, states: Records) -> None:
         super().__init__(states)
         self._ranking = ranking(queue, policy)
-        self._running = np.zeros(queue.servers + 1, ranked_kernel.JOB)
+        self._several = queue.servers if queue.servers > 1 else None
+        self._running = np.zeros(queue.servers, Index)
         self._reply = np.zeros(2)
         self._rank = callbacks.for_rank(policy) if isinstance(policy, ByRank) else None
         self._memory = None if queue.memory is None else callbacks.for_memory(queue.memory)
@@ -179,16 +186,16 @@ class _RankedKernel(_HeapKernel):
 
     def advance(self, arrivals: Arrivals, position: int, drain: bool, budget: int, outputs: Outputs) -> int:
         inputs = (*arrivals, position, drain, budget // _COST_OF_PYTHON + 1 if self._is_slow else budget)
-        functions = (item.in_c if item else callbacks.UNUSED for item in (self._rank, self._memory))
-        memory = (self._reply, self._states, self._running, self._heap, self._departures)
-        reached: int = ranked_kernel.advance(*inputs, *self._ranking, *functions, *memory)
+        functions = (item.in_c if item else None for item in (self._rank, self._memory))
+        memory = (self._reply, self._states, self._store, self._running, self._heap, self._departures)
+        reached: int = ranked_kernel.advance(*inputs, *self._ranking, self._several, *functions, *memory)
         if trouble := self._states["trouble"][0]:
             raise self._error(trouble)
         self._account(outputs)
         return reached
 
     def _error(self, trouble: int) -> BaseException:
-        job = self._running[-1]
+        job = self._store[self._states["troubled"][0]]
         age = float(job["age"])
         if trouble == ranked_kernel.RANK_ROSE:
             return InputError(

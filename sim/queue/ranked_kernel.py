@@ -1,19 +1,20 @@
 """The kernel for all policies that rank jobs. Its helpers stay in this file, for numba's cache.
 
 `advance` runs the jobs of least rank, one on each server. `share` lets equal ranks share one server. Both
-keep their jobs in a heap, in which the children of slot i are 2 i + 1 and 2 i + 2. Both measure sizes and
-ages in service time, and write each job that leaves to `departures`, from its first slot on.
+measure sizes and ages in service time, and write each job that leaves to `departures`.
+
+A job stays in one slot of the `store`, whose unused slots form a list. The waiting jobs have tickets in a
+heap, in which the children of place i are 2 i + 1 and 2 i + 2. Indices are unsigned, as `Index` explains.
 """
 
 from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from kvproof.sim.compiling import compiled
-from kvproof.sim.queue.records import Cell, Departure, RankRule, ServerState, Table, dtype_of
+from kvproof.sim.compiling import compiled, inlined
+from kvproof.sim.queue.records import Cell, Departure, Index, RankRule, ServerState, Table, dtype_of
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -29,24 +30,39 @@ JUST_PAST = 1 + 2.0**-40
 NO_RANK = 1
 RANK_ROSE = 2
 NO_MEMORY = 3
+_ONE = Index(1)
 
 
 class RankedJob(Protocol):
     """A job in the system."""
 
-    rank: float  # in `share`: the level of its group at which it ends
+    rank: float
     second_rank: float  # decides between equal ranks
-    order: int  # decides between equal second ranks
     number: int
     job_class: int
     arrived: float
     size: float
     prediction: float
     age: float
+    stop: float  # the age at which it must next be looked at
     overhead: float  # the time spent on resuming it
     resuming: float  # what is left of its present resume
-    cell: int  # the one that holds its age
+    cell: Index  # the one that holds its age
     preemptions: int
+    next: Index  # in an unused slot: the next unused one
+
+
+class Ticket(Protocol):
+    """A job's place in line. In `share`, the rank is the level of the job's group at which it ends."""
+
+    rank: float
+    second_rank: float
+    order: int  # decides between equal second ranks
+    slot: Index
+
+
+# The fields of a ticket, in order. They compare as tuples do, and stay in registers.
+Key = tuple[float, float, int, Index]
 
 
 class Group(Protocol):
@@ -57,69 +73,76 @@ class Group(Protocol):
 
 
 JOB = dtype_of(RankedJob)
+TICKET = dtype_of(Ticket)
 GROUP = dtype_of(Group)
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _outranks(job: RankedJob, other: RankedJob) -> bool:
-    return job.rank < other.rank or (job.rank == other.rank and job.second_rank < other.second_rank)
+@inlined
+def _key(ticket: Ticket) -> Key:
+    return ticket.rank, ticket.second_rank, ticket.order, ticket.slot
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _precedes(job: RankedJob, other: RankedJob) -> bool:
-    if job.rank != other.rank:
-        return job.rank < other.rank
-    if job.second_rank != other.second_rank:
-        return job.second_rank < other.second_rank
-    return job.order < other.order
+@inlined
+def _write(ticket: Ticket, key: Key) -> None:
+    ticket.rank, ticket.second_rank, ticket.order, ticket.slot = key
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _push(heap: Table[RankedJob], length: int, job: RankedJob) -> None:
-    """The job enters at the end, and rises to its place."""
-    slot = length
-    while slot > 0 and _precedes(job, heap[(slot - 1) // 2]):
-        heap[slot] = heap[(slot - 1) // 2]
-        slot = (slot - 1) // 2
-    heap[slot] = job
+@inlined
+def _precedes(key: Key, other: Key) -> bool:
+    # Without short circuits, there is no branch to mispredict.
+    by_order = (key[1] == other[1]) & (key[2] < other[2])
+    return (key[0] < other[0]) | ((key[0] == other[0]) & ((key[1] < other[1]) | by_order))
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _replace_first(heap: Table[RankedJob], length: int, job: RankedJob) -> None:
-    """The job takes the place of the first, and sinks to its own."""
-    slot = 0
-    while 2 * slot + 1 < length:
-        child = 2 * slot + 1
-        if child + 1 < length and _precedes(heap[child + 1], heap[child]):
-            child += 1
-        if _precedes(job, heap[child]):
+@inlined
+def _push(heap: Table[Ticket], length: int, key: Key) -> None:
+    """The ticket enters at the end, and rises to its place."""
+    place = Index(length)
+    while place > 0:
+        parent = (place - _ONE) >> _ONE
+        if not _precedes(key, _key(heap[parent])):
             break
-        heap[slot] = heap[child]
-        slot = child
-    heap[slot] = job
+        _write(heap[place], _key(heap[parent]))
+        place = parent
+    _write(heap[place], key)
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
+def _replace_first(heap: Table[Ticket], length: int, key: Key) -> None:
+    """The ticket takes the place of the first, and sinks to its own."""
+    end = Index(length)
+    place = Index(0)
+    while place + place + _ONE < end:
+        child = place + place + _ONE
+        sibling = min(child + _ONE, end - _ONE)
+        child += Index(_precedes(_key(heap[sibling]), _key(heap[child])))
+        if _precedes(key, _key(heap[child])):
+            break
+        _write(heap[place], _key(heap[child]))
+        place = child
+    _write(heap[place], key)
+
+
+@inlined
 def _service_time(work: float, state: ServerState) -> float:
     fast = min(work, state.slowdown_age)
     return fast + (work - fast) * state.stretch
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _admit(job: RankedJob, state: ServerState, gap: float, work: float, job_class: int, servers: int) -> None:
-    """Fill in the record of the job that has just arrived."""
+    """Fill in the first unused slot, `job`, for the job that has just arrived."""
+    state.free = job.next
     ahead = state.last_arrival + gap
     found_room = state.stored < servers
     state.periods += found_room
     if state.first_measured <= state.seen < state.end_measured:
         state.span += gap
         state.busy_periods += found_room
-    if state.stored == 0:
-        state.now = 0.0
+    state.now *= state.stored > 0
     state.last_arrival = min(ahead, 0.0)
     state.tie += state.blur * gap
     job.number = state.seen
-    job.order = state.seen
     job.job_class = job_class
     job.arrived = state.now + state.last_arrival
     job.size = _service_time(work, state)
@@ -127,15 +150,17 @@ def _admit(job: RankedJob, state: ServerState, gap: float, work: float, job_clas
     job.age = 0.0
     job.overhead = 0.0
     job.resuming = 0.0
-    job.cell = 0
+    job.cell = Index(0)
     job.preemptions = 0
     state.seen += 1
     state.stored += 1
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _leave(job: RankedJob, state: ServerState, departures: Table[Departure]) -> None:
-    departure = departures[state.departed]
+@inlined
+def _leave(job: RankedJob, slot: Index, state: ServerState, departures: Table[Departure]) -> None:
+    job.next = state.free
+    state.free = slot
+    departure = departures[Index(state.departed)]
     departure.number = job.number
     departure.job_class = job.job_class
     departure.response = state.now - job.arrived
@@ -147,13 +172,13 @@ def _leave(job: RankedJob, state: ServerState, departures: Table[Departure]) -> 
     state.stored -= 1
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _length(job: RankedJob, rule: RankRule) -> float:
     """The size or the prediction, whichever the rule goes by."""
     return job.prediction if rule.predicted else job.size
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _built_in_rank(job: RankedJob, rule: RankRule, cells: Table[Cell]) -> float:
     rank = rule.by_length * _length(job, rule) + rule.by_age * job.age
     rank += rule.by_class * job.job_class + cells[job.cell].rank
@@ -161,10 +186,11 @@ def _built_in_rank(job: RankedJob, rule: RankRule, cells: Table[Cell]) -> float:
     return float(np.int64(bits >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64))
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _ask_rank(job: RankedJob, rule: RankRule, state: ServerState, own_rank: Callback, reply: Floats) -> None:
-    """Give the job the user's rank, or note the trouble."""
-    reply[:] = np.nan
+@inlined
+def _ask_rank(job: RankedJob, rule: RankRule, state: ServerState, own_rank: Callback, reply: Floats) -> bool:
+    """Give the job the user's rank, and say whether that went without trouble."""
+    reply[0] = np.nan
+    reply[1] = np.nan
     age = job.age * JUST_PAST if rule.may_rise else job.age
     own_rank(age, job.size, job.prediction, job.job_class + 1, reply.ctypes)
     if np.isnan(reply[0]) or np.isnan(reply[1]):
@@ -177,36 +203,32 @@ def _ask_rank(job: RankedJob, rule: RankRule, state: ServerState, own_rank: Call
             state.trouble = RANK_ROSE
     job.rank = reply[0]
     job.second_rank = reply[1]
+    return not state.trouble
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _resume_cost(
-    job: RankedJob, rule: RankRule, state: ServerState, memory: Callback, reply: Floats
-) -> float:
-    age = job.age
-    if rule.memory_counts_work and age > state.slowdown_age:
-        age = state.slowdown_age + (age - state.slowdown_age) / state.stretch
-    if not rule.asks_memory:
-        return rule.gamma * (rule.base_memory + rule.alpha * age)
-    reply[0] = np.nan
-    memory(age, job.size, job.prediction, job.job_class + 1, reply.ctypes)
-    if np.isnan(reply[0]):
-        state.trouble = NO_MEMORY
-    return rule.gamma * float(reply[0])
+@inlined
+def _memory_age(job: RankedJob, rule: RankRule, state: ServerState) -> float:
+    if rule.memory_counts_work and job.age > state.slowdown_age:
+        return state.slowdown_age + (job.age - state.slowdown_age) / state.stretch
+    return job.age
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
-def _next_stop(job: RankedJob, rule: RankRule, cells: Table[Cell], is_awaited: bool) -> float:
-    """The age at which the job ends or, if another job waits for its place, at which its rank may rise."""
-    if not is_awaited or job.preemptions >= rule.most_preemptions:
-        return job.size
+@inlined
+def _find_cell(job: RankedJob, cells: Table[Cell], slack: float) -> None:
+    while cells[job.cell].end <= job.age * (1 + TIE) + slack:
+        job.cell += _ONE
+
+
+@inlined
+def _next_stop(job: RankedJob, rule: RankRule, cells: Table[Cell]) -> float:
+    """The age at which the job ends, or at which its rank may rise."""
     rise = cells[job.cell].next_rise
     if rule.every:
         rise = min(rise, (np.floor(job.age * JUST_PAST / rule.every) + 1) * rule.every)
     return job.size if job.size <= rise * (1 + TIE) else rise
 
 
-@compiled()
+@compiled(error_model="numpy", counts_references=False)
 def advance(
     gaps: Floats,
     sizes: Floats,
@@ -217,121 +239,144 @@ def advance(
     budget: int,
     rules: Table[RankRule],
     cells: Table[Cell],
-    own_rank: Callback,
-    memory: Callback,
+    several: int | None,
+    own_rank: Callback | None,
+    memory: Callback | None,
     reply: Floats,
     states: Table[ServerState],
-    running: Table[RankedJob],
-    heap: Table[RankedJob],
+    store: Table[RankedJob],
+    running: NDArray[Index],
+    heap: Table[Ticket],
     departures: Table[Departure],
 ) -> int:
     """Serve jobs from `position` on, and return the position reached.
 
     It returns when the input is used up (with `drain`: when no job is left as well), after `budget` units of
-    work, or when there is trouble. `running` has a slot for each server, and then a spare one, which holds
-    the job in trouble if there is one.
+    work, or when there is trouble with the job in the slot `state.troubled`. `running` has the slots of the
+    jobs in service. `several` is the number of servers, or None for one. numba compiles a faster loop for
+    each argument that is None.
     """
     state = states[0]
     rule = rules[0]
-    servers = len(running) - 1
-    spare = running[servers]
+    servers = 1 if several is None else several
+    has_jumps = len(cells) > 1 or rule.every > 0
     count = len(gaps)
     while budget > 0 and (position < count or (drain and state.stored > 0)):
-        budget -= 1 + state.serving
-        gap = gaps[position] if position < count else np.inf
+        budget -= servers
+        gap = gaps[Index(position)] if position < count else np.inf
         ahead = state.last_arrival + gap  # the time until the next arrival
         slack = state.tie + state.blur * gap if position < count else state.tie
         waiting = state.stored - state.serving
 
-        if position < count and (ahead <= slack or state.stored == 0):
-            _admit(spare, state, gap, sizes[position], classes[position], servers)
-            spare.order *= rule.order
-            given = factors[position]
-            spare.prediction = _service_time(given, state) if state.given_predictions else given * spare.size
-            if rule.asks_rank:
-                _ask_rank(spare, rule, state, own_rank, reply)
-                if state.trouble:
-                    return position
-            else:
-                spare.rank = _built_in_rank(spare, rule, cells)
-            _push(heap, waiting, spare)
+        if position < count and (ahead <= slack) | (state.stored == 0):
+            slot = state.free
+            job = store[slot]
+            _admit(job, state, gap, sizes[Index(position)], classes[Index(position)], servers)
+            given = factors[Index(position)]
+            job.prediction = _service_time(given, state) if state.given_predictions else given * job.size
+            if own_rank is None:
+                job.rank = _built_in_rank(job, rule, cells)
+            elif not _ask_rank(job, rule, state, own_rank, reply):
+                state.troubled = slot
+                return position
+            _push(heap, waiting, (job.rank, job.second_rank, rule.order * job.number, slot))
             position += 1
-            continue
+            # Another job may arrive at the same time, so nothing is decided until the next is known.
+            if position == count:
+                continue
+            waiting += 1
+            gap = gaps[Index(position)]
+            ahead = state.last_arrival + gap
+            slack = state.tie + state.blur * gap
+            if ahead <= slack:
+                continue
 
         # The first waiting job takes a free server, or else that of the last job that must give way to it.
         while waiting > 0:
-            server = state.serving if state.serving < servers else -1
-            is_free = server >= 0
-            for index in range(0 if is_free or not rule.most_preemptions else servers):
-                job = running[index]
-                if job.resuming > 0 or job.preemptions >= rule.most_preemptions:
-                    continue
-                if rule.preempt_until and job.age + slack >= rule.preempt_until * _length(job, rule):
-                    continue
-                while cells[job.cell].end <= job.age * (1 + TIE) + slack:
-                    job.cell += 1
-                if rule.asks_rank:
-                    _ask_rank(job, rule, state, own_rank, reply)
-                    if state.trouble:
-                        running[servers] = job
-                        return position
-                else:
-                    job.rank = _built_in_rank(job, rule, cells)
-                if server < 0 or _precedes(running[server], job):
-                    server = index
-            if server < 0:
-                break
-            job = running[server]
-            if is_free:
-                running[server] = heap[0]
+            first = _key(heap[0])
+            if state.serving < servers:
+                running[Index(state.serving)] = first[3]
                 state.serving += 1
                 waiting -= 1
-                _replace_first(heap, waiting, heap[waiting])
-            elif _outranks(heap[0], job) if rule.running_wins else _precedes(heap[0], job):
-                job.preemptions += 1
-                running[servers] = job
-                running[server] = heap[0]
-                _replace_first(heap, waiting, spare)
+                _replace_first(heap, waiting, _key(heap[Index(waiting)]))
             else:
-                break
-            if job.preemptions and rule.gamma:
-                job.resuming = _resume_cost(job, rule, state, memory, reply)
+                server = -1
+                last = first
+                for index in range(servers if rule.most_preemptions else 0):
+                    slot = running[index]
+                    job = store[slot]
+                    is_past_limit = job.age + slack >= rule.preempt_until * _length(job, rule)
+                    is_kept = (job.resuming > 0) | (job.preemptions >= rule.most_preemptions)
+                    if is_kept | (is_past_limit & (rule.preempt_until > 0)):
+                        continue
+                    if has_jumps:
+                        _find_cell(job, cells, slack)
+                    if own_rank is None:
+                        job.rank = _built_in_rank(job, rule, cells)
+                    elif not _ask_rank(job, rule, state, own_rank, reply):
+                        state.troubled = slot
+                        return position
+                    key = (job.rank, job.second_rank, rule.order * job.number, slot)
+                    wins_tie = (rule.running_wins > 0) & (key[0] == first[0]) & (key[1] == first[1])
+                    if _precedes(last, key) & (not wins_tie):
+                        server = index
+                        last = key
+                if server < 0:
+                    break
+                store[last[3]].preemptions += 1
+                running[server] = first[3]
+                _replace_first(heap, waiting, last)
+            job = store[first[3]]
+            if rule.gamma and job.preemptions:
+                age = _memory_age(job, rule, state)
+                if memory is None:
+                    held = rule.base_memory + rule.alpha * age
+                else:
+                    reply[0] = np.nan
+                    memory(age, job.size, job.prediction, job.job_class + 1, reply.ctypes)
+                    held = reply[0]
+                    if np.isnan(held):
+                        state.trouble = NO_MEMORY
+                        state.troubled = first[3]
+                        return position
+                job.resuming = rule.gamma * held
                 job.overhead += job.resuming
-                if state.trouble:
-                    running[servers] = job
-                    return position
-            if servers == 1:
+            if several is None:
                 break
 
         # Time passes until a resume ends, a job reaches its next stop, or a job arrives.
+        serving = 1 if several is None else state.serving
         time = np.inf
-        for index in range(state.serving):
-            job = running[index]
-            while waiting > 0 and cells[job.cell].end <= job.age * (1 + TIE) + slack:
-                job.cell += 1
-            stop = _next_stop(job, rule, cells, waiting > 0)
-            time = min(time, job.resuming if job.resuming > 0 else max(stop - job.age, 0.0))
+        for index in range(serving):
+            job = store[running[index]]
+            job.stop = job.size
+            if has_jumps and waiting > 0 and job.preemptions < rule.most_preemptions:
+                _find_cell(job, cells, slack)
+                job.stop = _next_stop(job, rule, cells)
+            time = min(time, job.resuming if job.resuming > 0 else max(job.stop - job.age, 0.0))
         if ahead + slack < time:
             time = ahead
             state.last_arrival = -gap
         else:
             state.last_arrival -= time
         state.now += time
-        for index in range(state.serving - 1, -1, -1):
-            job = running[index]
+        for index in range(serving - 1, -1, -1):
+            slot = running[index]
+            job = store[slot]
             if job.resuming > 0:
                 job.resuming = job.resuming - time if job.resuming > time + slack else 0.0
-                continue
-            stop = _next_stop(job, rule, cells, waiting > 0)
-            job.age = job.age + time if stop - job.age > time + slack else stop
-            if job.age >= job.size:
-                _leave(job, state, departures)
+            elif job.stop - job.age > time + slack:
+                job.age += time
+            elif job.stop < job.size:
+                job.age = job.stop
+            else:
+                _leave(job, slot, state, departures)
                 state.serving -= 1
-                running[index] = running[state.serving]
+                running[index] = running[Index(state.serving)]
     return position
 
 
-@compiled()
+@compiled(error_model="numpy", counts_references=False)
 def share(
     gaps: Floats,
     sizes: Floats,
@@ -340,8 +385,8 @@ def share(
     drain: bool,
     youngest: bool,
     states: Table[ServerState],
-    newcomer: Table[RankedJob],
-    heap: Table[RankedJob],
+    store: Table[RankedJob],
+    heap: Table[Ticket],
     groups: Table[Group],
     departures: Table[Departure],
 ) -> int:
@@ -352,7 +397,6 @@ def share(
     job of the heap is in the top group whenever it ends before the next merger.
     """
     state = states[0]
-    job = newcomer[0]
     count = len(gaps)
     while position < count or (drain and state.stored > 0):
         gap = gaps[position] if position < count else np.inf
@@ -366,9 +410,10 @@ def share(
                 state.groups += 1
             top = groups[state.groups - 1]
             top.jobs += 1
+            slot = state.free
+            job = store[slot]
             _admit(job, state, gap, sizes[position], classes[position], 1)
-            job.rank = top.level + job.size
-            _push(heap, state.stored - 1, job)
+            _push(heap, state.stored - 1, (top.level + job.size, 0.0, job.number, slot))
             position += 1
             continue
 
@@ -391,8 +436,8 @@ def share(
             state.groups -= 1
             top = groups[state.groups - 1]
         while top.jobs > 0 and heap[0].rank <= stop * (1 + TIE) + slack:
-            _leave(heap[0], state, departures)
-            _replace_first(heap, state.stored, heap[state.stored])
+            _leave(store[heap[0].slot], heap[0].slot, state, departures)
+            _replace_first(heap, state.stored, _key(heap[state.stored]))
             top.jobs -= 1
         state.groups -= top.jobs == 0
     return position

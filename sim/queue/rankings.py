@@ -52,10 +52,13 @@ def ranking(queue: Queue, policy: Exclusive) -> Ranking:
         case LastCome():
             ties = "latest"
         case ByAge():
-            cells = _cells(_service_ages(queue, policy), policy.ranks)
+            ranks = policy.ranks
+            if policy.ties == "running" and queue.servers == 1:
+                # No waiting job ranks better than a new one, so all ranks up to a new job's are as good.
+                ranks = tuple(max(rank, ranks[0]) for rank in ranks)
+            cells = _cells(_service_ages(queue, policy), ranks)
             ties = policy.ties
         case ByRank():
-            rules["asks_rank"] = 1
             rules["may_rise"] = bool(policy.ages or policy.every)
             rules["every"] = policy.every or 0
             cells = _cells(np.array([0, *policy.ages], dtype=float), range(len(policy.ages) + 1))
@@ -72,7 +75,6 @@ def _costs(queue: Queue) -> Records:
     rules["gamma"] = queue.gamma
     rules["base_memory"] = queue.base_memory
     rules["alpha"] = queue.alpha
-    rules["asks_memory"] = queue.memory is not None
     rules["memory_counts_work"] = queue.clock == "work"
     return rules
 
@@ -89,9 +91,11 @@ def _service_ages(queue: Queue, policy: ByAge) -> NDArray[np.float64]:
 def _cells(starts: NDArray[np.float64], ranks: Sequence[float | Fraction]) -> Records:
     """Each rank is replaced by its place among the others, which rounding cannot disturb."""
     places = {rank: place for place, rank in enumerate(sorted(set(ranks)))}
-    cells: Records = np.zeros(len(starts), CELL)
-    cells["rank"] = [places[rank] for rank in ranks]
-    cells["end"] = np.append(starts[1:], math.inf)
+    placed = np.array([places[rank] for rank in ranks])
+    changes = np.flatnonzero(np.diff(placed, prepend=-1))
+    cells: Records = np.zeros(len(changes), CELL)
+    cells["rank"] = placed[changes]
+    cells["end"] = np.append(starts[changes[1:]], math.inf)
     rises = np.append(np.diff(cells["rank"]) > 0, True)
     cells["next_rise"] = np.minimum.accumulate(np.where(rises, cells["end"], math.inf)[::-1])[::-1]
     return cells

@@ -49,11 +49,11 @@ class ServerState(Protocol):
     done: int  # the measured jobs that have left
     busy_periods: int  # the measured jobs that found a server idle
     peak: int  # the histogram's bucket for the longest response time in this busy period so far, or 0
+    free: Index  # the first unused slot of the store
 
     # Only the MLPT kernel uses these.
     runs: int  # the height of the stack of runs
     last_served: int  # the number of the job that ran last, or -1 if it left at the first level
-    free: Index  # the first unused slot of the store
 
     # Only the ranked kernel uses these.
     given_predictions: int  # whether a job comes with its predicted size, and not with a factor for its own
@@ -63,6 +63,7 @@ class ServerState(Protocol):
     periods: int  # the jobs, measured or not, that found a server idle
     period_of_peak: int  # the value of `periods` that `peak` belongs to
     trouble: int  # why a user's function has stopped the kernel, or 0
+    troubled: Index  # the slot of the job that it failed on
 
 
 class LevelTotal(Protocol):
@@ -110,8 +111,7 @@ class RankRule(Protocol):
     by_length: float  # these three weigh what a built-in rank adds to that of its cell
     by_age: float
     by_class: float
-    asks_rank: int  # whether the rank is a user's function instead
-    may_rise: int  # whether the user has said at which ages that rank can rise
+    may_rise: int  # whether a user has said at which ages her own rank can rise
     every: float  # such ages also come at each multiple of this, unless it is 0
     order: int  # 1 if ties go to the earliest arrival, and -1 if to the latest
     running_wins: int  # whether a running job wins ties before that
@@ -120,7 +120,6 @@ class RankRule(Protocol):
     gamma: float
     base_memory: float
     alpha: float
-    asks_memory: int  # whether the memory is a user's function instead
     memory_counts_work: int  # whether the memory is a function of work done, and not of service time
 
 
