@@ -1,6 +1,7 @@
 """What you need to state a claim of your own, and to run claims under pytest."""
 
 from kvproof.checks.by_solver import solved
+from kvproof.checks.ordering import beats
 from kvproof.checks.statistical import sampled, simulated
 from kvproof.checks.under_pytest import as_tests
 from kvproof.evidence.toolkit import (
@@ -31,6 +32,7 @@ __all__ = [
     "Symbolic",
     "as_tests",
     "at_most",
+    "beats",
     "classical",
     "equal",
     "less",

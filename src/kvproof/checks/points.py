@@ -4,7 +4,8 @@ A point maps parameter names to values. A formula that is a function gets them a
 expression they replace the symbols of those names.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import SupportsFloat
 
 import sympy
@@ -29,6 +30,11 @@ def points_of(at: Points) -> list[Named]:
     return [{str(name): value for name, value in point.items()} for point in points]
 
 
+def seeds_of(points: list[Named], seed: int) -> list[int]:
+    """A seed for each point. They lie far apart, as a pilot takes those just after."""
+    return [seed + 2**32 * index for index in range(len(points))]
+
+
 def label_of(point: Named) -> str:
     return ", ".join(f"{name} = {value}" for name, value in point.items()) or "one setting"
 
@@ -51,6 +57,23 @@ def value_at(formula: object, point: Named) -> float:
     return number_at(formula, "The formula", point)
 
 
+def bracket_at(formula: object, point: Named) -> tuple[float, float]:
+    pair = formula(**point) if callable(formula) else formula
+    ends = list(pair) if isinstance(pair, tuple | list | sympy.Tuple) else []
+    if len(ends) != 2:
+        raise InputError(
+            f"With `relation` 'between' the formula must give a pair (low, high), but at {label_of(point)} "
+            f"gives {quoted(pair)}."
+        )
+    low, high = (value_at(end, point) for end in ends)
+    if low > high:
+        raise InputError(
+            f"At {label_of(point)} the bracket runs from {low:.6g} down to {high:.6g}. "
+            "Give its lower end first."
+        )
+    return low, high
+
+
 def number_at(value: object, what: str, point: Named) -> float:
     try:
         if isinstance(value, SupportsFloat) and not isinstance(value, str):
@@ -60,8 +83,19 @@ def number_at(value: object, what: str, point: Named) -> float:
     raise InputError(f"{what} must give one real number, but at {label_of(point)} gives {quoted(value)}.")
 
 
-def system_at(system: System, point: Named) -> tuple[Queue, Policy]:
-    made = system(**point) if callable(system) else system
+def made_at(system: System, point: Named, optional: Collection[str] = ()) -> object:
+    """What `system` returns. It is given the `optional` keys of the point only if it takes them."""
+    if not callable(system):
+        return system
+    if optional:
+        taken = inspect.signature(system).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values()):
+            point = {key: value for key, value in point.items() if key in taken or key not in optional}
+    return system(**point)
+
+
+def system_at(system: System, point: Named, optional: Collection[str] = ()) -> tuple[Queue, Policy]:
+    made = made_at(system, point, optional)
     match made:
         case Queue():
             return made, fcfs()

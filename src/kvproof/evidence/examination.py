@@ -11,6 +11,7 @@ from kvproof.evidence.check import Check, RunContext
 from kvproof.evidence.claim import Claim, Mutant
 from kvproof.evidence.perturb import perturbations
 from kvproof.evidence.records import Evidence, MutantResult, Outcome
+from kvproof.evidence.simulation import Simulation
 from kvproof.runtime.errors import ClusterError, InputError
 
 # A crash is placed at the last line that is in none of these, which is most likely the author's.
@@ -31,7 +32,7 @@ def examine(claim: Claim, run: RunContext) -> Examination:
         return Examination(evidence, ())
     if not claim.mutants:
         return Examination(evidence, _made(claim, evidence, run))
-    return Examination(evidence, tuple(_tried(mutant, claim, run) for mutant in claim.mutants))
+    return Examination(evidence, tuple(_tried(mutant, claim.checks, run) for mutant in claim.mutants))
 
 
 def attempt(check: Check, formula: object, run: RunContext) -> Evidence:
@@ -59,14 +60,24 @@ def refuters(mutant: MutantResult) -> set[int]:
     return {index for index, item in enumerate(mutant.evidence) if item.outcome is Outcome.REFUTES}
 
 
-def _tried(mutant: Mutant, claim: Claim, run: RunContext) -> MutantResult:
-    evidence = tuple(attempt(check, mutant.formula, run) for check in claim.checks)
+def _tried(mutant: Mutant, checks: Sequence[Check], run: RunContext) -> MutantResult:
+    evidence = tuple(attempt(check, mutant.formula, run) for check in checks)
     return MutantResult(mutant.description, evidence)
+
+
+def _slips(claim: Claim) -> Iterator[Mutant]:
+    """The perturbations of the formula, and then the slips that its statistical checks know of."""
+    yield from perturbations(claim.formula)
+    makers = (check.slips for check in claim.checks if isinstance(check, Simulation) and check.slips)
+    for make in dict.fromkeys(makers):
+        yield from make(claim.formula)
 
 
 def _made(claim: Claim, evidence: Sequence[Evidence], run: RunContext) -> tuple[MutantResult, ...]:
     """The gentlest perturbations that make each check fail, or else one that survives."""
-    tried = (_tried(mutant, claim, run) for mutant in perturbations(claim.formula))
+    # A slip in a loose bound may fall close to the truth. The next slip is cheaper than a long run.
+    as_run = [c.sized_for(claim.formula) if isinstance(c, Simulation) else c for c in claim.checks]
+    tried = (_tried(mutant, as_run, run) for mutant in _slips(claim))
     # A perturbation may crash a check, as a fraction does where an integer is needed.
     results, again, once_more = tee((r for r in tried if not first(r.evidence, Outcome.CRASHED)), 3)
     checks = set(range(len(evidence)))

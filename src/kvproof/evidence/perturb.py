@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
@@ -40,6 +41,25 @@ def perturbations(formula: Formula) -> Iterator[Mutant]:
             return
 
 
+def far_too_high(formula: Formula) -> Iterator[Mutant]:
+    """A last resort for a lower bound that is 0 or nearly so, which no factor makes false."""
+    with suppress(TypeError):
+        yield Mutant(f"is 1,000,000,000 too high{MADE}", _changed(lambda x: x + 10**9, formula))
+
+
+def swapped(formula: Formula) -> Iterator[Mutant]:
+    """The slip for a formula that is an ordered pair, or a function that gives one.
+
+    >>> next(swapped(lambda n: (n, "other"))).formula(n=1)
+    ('other', 1)
+    """
+    description = f"has the opposite order{MADE}"
+    if callable(formula):
+        yield Mutant(description, lambda *args, **named: formula(*args, **named)[::-1])
+    else:
+        yield Mutant(description, formula[::-1])
+
+
 def _changed(change: Callable[[Formula], Formula], value: Formula) -> Formula:
     again = partial(_changed, change)
     if isinstance(value, bool | np.bool_):
@@ -48,6 +68,8 @@ def _changed(change: Callable[[Formula], Formula], value: Formula) -> Formula:
         return sympy.Lambda(value.signature, again(value.expr))
     if isinstance(value, sympy.Rel):
         return value.func(value.lhs, again(value.rhs), evaluate=False)
+    if isinstance(value, sympy.Tuple):
+        return sympy.Tuple(*map(again, value))
     if isinstance(value, sympy.Basic):
         return change(value)
     if isinstance(value, numbers.Rational):

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 from kvproof.evidence.arithmetic import decide, exact, may_be_rounding
 from kvproof.evidence.check import Case, Check, Finding, RunContext, Sample, each
+from kvproof.evidence.claim import Mutant
 from kvproof.evidence.prediction import Prediction, tested
-from kvproof.evidence.records import Evidence, Formula, Kind, Outcome
+from kvproof.evidence.records import Evidence, Formula, Kind, Outcome, Relation
 from kvproof.evidence.statistics import Interval
 
 
@@ -18,6 +19,9 @@ class Simulation(Check):
 
     It agrees only if every interval lies wholly inside the margin, and refutes only if one lies
     wholly outside. An interval that merely contains the prediction shows nothing.
+
+    Where the runs that are needed depend on the formula, `follow_up(formula, sample's data)` draws the data.
+    `slips(formula)` gives mutants for a claim that lists none, if no perturbation of the formula will do.
     """
 
     kind: ClassVar[Kind] = Kind.SIMULATION
@@ -25,20 +29,44 @@ class Simulation(Check):
     compare: Callable[[Formula, Any], Iterable[Prediction]]
     margin: float = 0.01
     thorough_margin: float | None = None
+    _: KW_ONLY
+    follow_up: Callable[..., object] | None = None
+    slips: Callable[[Formula], Iterable[Mutant]] | None = None
 
     def run(self, formula: object, run: RunContext) -> Evidence:
         margin = self.thorough_margin if run.thorough and self.thorough_margin else self.margin
-        predictions = list(self.compare(formula, run.data(self.sample)))
+        sample = self._sample_for(formula, run)
+        predictions = list(self.compare(formula, run.data(sample)))
         level = run.error_level / max(len(predictions), 1)
         tests = [tested(prediction, margin, level) for prediction in predictions]
+        points = tuple(test.reading for test in tests)
         gap = max((test.gap for test in tests), default=math.inf)
         width = max((test.half_width for test in tests), default=math.inf)
-        summary = f"largest gap {gap * margin:.2%}, widest half-width {width * margin:.2%}"
+        if gains := [point.measured or 0.0 for point in points if point.relation is Relation.ABOVE]:
+            reach = "by more than"
+            summary = f"least gain {min(gains):.2%}"
+        else:
+            reach = "within"
+            summary = f"largest gap {gap * margin:.2%}"
+        summary += f", widest half-width {width * margin:.2%}"
         evidence = self.conclude(((test.reading.outcome, test.detail) for test in tests), summary)
-        scope = f"{self.scope}, within {margin * 100:g}% at error level {run.error_level:.1g}"
-        points = tuple(test.reading for test in tests)
+        scope = f"{self.scope}, {reach} {margin * 100:g}% at error level {run.error_level:.1g}"
         evidence = replace(evidence, scope=scope, half_width=width, gap=gap, points=points)
-        return run.credited(evidence, self.sample)
+        return run.credited(evidence, sample)
+
+    def sized_for(self, formula: object) -> "Simulation":
+        """This check, with the runs that it makes for this formula whatever formula it is then given."""
+        follow_up = self.follow_up
+        if follow_up is None:
+            return self
+        return replace(self, follow_up=lambda _, data: follow_up(formula, data))
+
+    def _sample_for(self, formula: object, run: RunContext) -> Sample:
+        follow_up = self.follow_up
+        if follow_up is None:
+            return self.sample
+        data = run.data(self.sample)
+        return Sample(self.sample.name, lambda seed, thorough: follow_up(formula, data))
 
 
 @dataclass(frozen=True)

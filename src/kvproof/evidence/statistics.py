@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,18 @@ def ratio_interval(sums: ArrayLike, counts: ArrayLike, error_level: float) -> In
     >>> ratio_interval([1, 9], [1, 3], 0.05).mean
     2.5
     """
+    return mean_interval(pooled_ratios(sums, counts), error_level)
+
+
+def pooled_ratios(sums: ArrayLike, counts: ArrayLike) -> NDArray[np.float64]:
+    """A value for each replication, with the mean and the spread of the ratio of the two totals.
+
+    The replications' own ratios would all share a bias, which more replications do not lessen.
+    """
     top = np.asarray(sums, dtype=float)
     bottom = np.asarray(counts, dtype=float)
     ratio = top.sum() / bottom.sum()
-    return mean_interval(ratio + (top - ratio * bottom) / bottom.mean(), error_level)
+    return np.asarray(ratio + (top - ratio * bottom) / bottom.mean())
 
 
 def controlled_interval(values: ArrayLike, controls: ArrayLike, error_level: float) -> Interval:

@@ -1,0 +1,78 @@
+"""The highest stable arrival rate, measured as the one at which a large backlog has no drift."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from kvproof.evidence.run_length import Estimates
+from kvproof.model.policy import Policy
+from kvproof.model.queue import Queue, checked
+from kvproof.proofs.queue.support.means import REPLICATIONS
+from kvproof.proofs.queue.support.measures import (
+    HEAVY_TAIL,
+    JOBS_PER_KURTOSIS,
+    SOME_SHORTFALL,
+    WASTED_RESUMES,
+    has_third_moment,
+)
+from kvproof.queue.construction import resolved
+from kvproof.queue.coverage import has_interval
+from kvproof.queue.formulas import for_simulator, slices_per_job
+from kvproof.queue.wasted_resumes import may_waste_resumes
+from kvproof.queue.withholding import pays_to_resume
+from kvproof.runtime import limits
+from kvproof.theory.queue.service import most_precise, server
+
+# A replication serves about this many jobs for each one that it measures.
+_SERVED_PER_JOB = 5
+# With fewer jobs, the burst and the two rates' distance are not small beside the window.
+_LEAST_JOBS = 5000
+_MOST_DEVIATION = 0.04
+# The backlog counts as lasting if no more than this share of the arrivals found a server idle.
+_MOST_IDLE = 0.002
+
+
+def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimates:
+    """An estimate from each replication of `jobs` jobs. The queue's own rate is not used.
+
+    The moments of the sizes serve only to judge whether the run is long enough.
+    """
+    from kvproof.sim.queue.drift import drifts_near_zero
+
+    checked(queue, policy)
+    # A job's resume costs can grow as the square of its size.
+    if not (has_interval(queue) if pays_to_resume(queue, policy) else has_third_moment(queue)):
+        return Estimates((), HEAVY_TAIL, math.inf)
+    if may_waste_resumes(replace(queue, arrivals=Fraction(1, 10**limits.EXPONENT)), policy):
+        return Estimates((), WASTED_RESUMES, math.inf)
+    needed = max(_LEAST_JOBS, JOBS_PER_KURTOSIS * _squared_skew(queue) / REPLICATIONS)
+    if jobs < needed:
+        return Estimates((), "The run is too short for these sizes. Raise `jobs`", needed / jobs)
+    slices = int(_SERVED_PER_JOB * REPLICATIONS * jobs * slices_per_job(queue, policy))
+    limits.at_most(slices, limits.SIMULATED_SLICES, "The number of slices to simulate", "Lower `jobs`.")
+    found = drifts_near_zero(
+        resolved(queue), for_simulator(queue, policy), jobs=jobs, replications=REPLICATIONS, seed=seed
+    )
+    low, high = found.rates
+    below, above = found.drifts.mean(axis=0)
+    if may_waste_resumes(replace(queue, arrivals=Fraction(high)), policy):
+        return Estimates((), WASTED_RESUMES, math.inf)
+    if found.deviation > _MOST_DEVIATION or found.kurtosis > found.jobs / JOBS_PER_KURTOSIS:
+        return Estimates((), "A few rare jobs decide the backlog's drift. Raise `jobs`", SOME_SHORTFALL)
+    if not below < 0 < above:
+        doubt = f"The backlog's drift does not change its sign from the rate {low:.4g} to {high:.4g}"
+        return Estimates((), doubt, SOME_SHORTFALL)
+    if found.idle > _MOST_IDLE:
+        return Estimates((), "The backlog did not last through the run. Raise `jobs`", SOME_SHORTFALL)
+    # The root of the mean drifts, and each replication's own drift there as a shift of that root.
+    slope = (above - below) / (high - low)
+    weight = -below / (above - below)
+    at_root = found.drifts @ [1 - weight, weight]
+    return Estimates(low + weight * (high - low) - at_root / slope, resolution=float(found.bias / slope))
+
+
+def _squared_skew(queue: Queue) -> float:
+    """E[S^3]^2 / E[S^2]^3. It is large if much of the work comes in jobs that a run may never meet."""
+    with most_precise(queue) as arithmetic:
+        numbers = server(queue, arithmetic)
+        return float(numbers.service_moment(3) ** 2 / numbers.service_moment(2) ** 3)

@@ -1,0 +1,194 @@
+"""The drift of a large backlog, and the arrival rates between which it turns from shrinking to growing.
+
+The backlog is the time that the servers will still spend on the jobs that are present, resumes included.
+Its drift is its change in a unit of time, for each server. An episode measures it in three stages:
+
+1. A burst of jobs arrives at once, so that a policy that is cheap only in a short queue cannot look calm.
+2. Jobs arrive at the rate in question. After a warm-up, the backlog is taken at both ends of a window.
+3. Arrivals go on a little more slowly, until the backlog has drained. What a job costs can depend on the
+   arrivals that interrupt it, so a drain without any would understate the backlog.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from kvproof.model.policy import Policy
+from kvproof.model.queue import Queue
+from kvproof.runtime.backends import backend_for
+from kvproof.runtime.executor import Tick, run_all
+from kvproof.runtime.progress import Task
+from kvproof.sim.queue.driver import run_arrivals
+from kvproof.sim.queue.sampling import Arrivals, Floats, Streams
+
+# A longer replication is made of several episodes, so that memory stays flat.
+_LONGEST_WINDOW = 2**17
+# The searches for the two rates use streams from this number on, which the replications do not share.
+_SEARCH = 10**9
+_REFINING_EPISODES = 8
+# These count in standard deviations of one episode's drift: how far to either side of the root the rates lie
+# while it is refined and then while it is measured, and how far chance may move the backlog.
+_WIDE = 5
+_NARROW = 2
+_CHANCE = 2.5
+# The last stage is never slower than this share of the rate.
+_SLOWEST = 0.5
+
+
+class Episode(NamedTuple):
+    """What one episode found. The fields that are shares refer to the jobs of its window."""
+
+    drift: float
+    deviation: float  # the standard deviation of the drift, if the jobs' times were independent
+    kurtosis: float  # of the terms that add up to the drift
+    idle: float  # the share of the jobs that found a server idle
+    bias: float  # about how much the slower arrivals of the last stage lowered the drift
+
+
+class Drifts(NamedTuple):
+    """The drift at two `rates`, in a column for each and a row for each replication.
+
+    Both rates meet the same jobs. The other fields are means over all episodes, which had `jobs` in all.
+    """
+
+    rates: tuple[float, float]
+    drifts: Floats
+    jobs: int
+    deviation: float
+    kurtosis: float
+    idle: float
+    bias: float
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """`noise` is the drift's standard deviation, and the two rates are the share `spread` from its root."""
+
+    queue: Queue
+    policy: Policy
+    seed: int
+    window: int
+    noise: float
+    spread: float
+
+    @property
+    def burst(self) -> int:
+        """Enough jobs to outlast the window at the lower rate, with bad luck, and to fill every server."""
+        share = min(self.spread + _CHANCE * self.noise, 1)
+        return math.ceil(share * self.window) + 8 * self.queue.servers
+
+    @property
+    def slowing(self) -> float:
+        """By this share the last stage is slower, which drains the backlog within one window."""
+        return min(2 * self.burst / self.window, 1 - _SLOWEST)
+
+
+def drifts_near_zero(queue: Queue, policy: Policy, *, jobs: int, replications: int, seed: int) -> Drifts:
+    """The drifts over `jobs` jobs, at a rate on either side of the one at which a search found no drift.
+
+    The queue's own arrival rate is not used.
+    """
+    backend_for(("numba",))
+    episodes = math.ceil(jobs / _LONGEST_WINDOW)
+    window = math.ceil(jobs / episodes)
+    plan = _Plan(replace(queue, arrivals=Fraction(1)), policy, seed, window, 2 / math.sqrt(window), 0.0)
+    rate, noise = _roughly(plan)
+
+    wide = replace(plan, noise=noise, spread=min(_WIDE * noise, 0.25))
+    refining = _measured(wide, rate, range(_SEARCH + 1, _SEARCH + 1 + _REFINING_EPISODES), 1)
+    below, above = refining.drifts.mean(axis=0)
+    if below < above:
+        rate = float(np.interp(0, [below, above], refining.rates))
+    noise = max(refining.deviation, float(refining.drifts.mean(axis=1).std(ddof=1)))
+
+    narrow = replace(plan, noise=noise, spread=min(_NARROW * noise, 0.25))
+    return _measured(narrow, rate, range(replications), episodes)
+
+
+def _roughly(plan: _Plan) -> tuple[float, float]:
+    """The rate at which one sample path has no drift, and the standard deviation of that drift."""
+    from scipy.optimize import brentq
+
+    jobs = Streams(plan.queue, plan.seed).arrivals(_SEARCH)(_length(plan))
+    task = Task("searching for the highest stable rate", 1)
+
+    def drift(log_rate: float) -> float:
+        task.advance(0.05)
+        return _episode(plan, jobs, math.exp(log_rate)).drift
+
+    # The search starts from the rate at which the sizes alone would fill the servers.
+    low = high = math.log(plan.queue.servers / (jobs.sizes.mean() or 1))
+    while drift(high) < 0:
+        low, high = high, high + 0.25
+    while low == high or drift(low) > 0:
+        low, high = low - 0.5, low
+    rate = math.exp(brentq(drift, low, high, xtol=plan.noise / 4))
+    return rate, _episode(plan, jobs, rate).deviation
+
+
+def _measured(plan: _Plan, rate: float, replications: range, episodes: int) -> Drifts:
+    rates = rate * (1 - plan.spread), rate * (1 + plan.spread)
+    task = Task("simulating", len(replications) * episodes)
+    # Its axes are the replication, the rate and the field.
+    found = np.array(run_all(partial(_replication, plan, rates, episodes), replications, task))
+    means = Episode(*found.mean(axis=(0, 1)).tolist())
+    jobs = len(replications) * episodes * plan.window
+    return Drifts(rates, found[:, :, 0], jobs, means.deviation, means.kurtosis, means.idle, means.bias)
+
+
+def _replication(
+    plan: _Plan, rates: tuple[float, float], episodes: int, replication: int, tick: Tick
+) -> Floats:
+    draw = Streams(plan.queue, plan.seed).arrivals(replication)
+    sums = np.zeros((len(rates), len(Episode._fields)))
+    for _ in range(episodes):
+        # The window comes first in the stream, so that two policies meet the same jobs in it.
+        window = draw(plan.window)
+        others = draw(_length(plan) - plan.window)
+        before = _before_window(plan)
+        parts = others.part(slice(before)), window, others.part(slice(before, None))
+        jobs = Arrivals(*map(np.concatenate, zip(*parts, strict=True)))
+        sums += [_episode(plan, jobs, rate) for rate in rates]
+        tick(1)
+    return sums / episodes
+
+
+def _before_window(plan: _Plan) -> int:
+    """The burst, and the warm-up in which its jobs move on to where a backlog waits."""
+    return 4 * plan.burst
+
+
+def _length(plan: _Plan) -> int:
+    return _before_window(plan) + 2 * plan.window
+
+
+def _episode(plan: _Plan, jobs: Arrivals, rate: float) -> Episode:
+    """`jobs` were drawn at the rate 1."""
+    servers = plan.queue.servers
+    window = slice(_before_window(plan), _before_window(plan) + plan.window)
+    gaps = jobs.gaps / rate
+    gaps[: plan.burst] = 0
+    gaps[window.stop :] /= 1 - plan.slowing
+    served = run_arrivals(plan.queue, plan.policy, jobs._replace(gaps=gaps))
+    arrived = np.cumsum(gaps)
+    left = arrived + served.response
+
+    # Each arrival raises the backlog by its own time. In between, it falls while every server is busy.
+    steps = (served.service + served.overhead)[window] / servers - gaps[window]
+    elapsed = float(gaps[window].sum())
+    spread = steps - steps.mean()
+    variance = float(np.square(spread).mean())
+    present = np.arange(window.start, window.stop) - np.searchsorted(np.sort(left), arrived[window])
+    # The jobs that outstayed the window were interrupted less often, in proportion or a little more.
+    outstayed = left[window] > arrived[window.stop - 1]
+    return Episode(
+        drift=float(steps.sum()) / elapsed,
+        deviation=math.sqrt(variance * plan.window) / elapsed,
+        kurtosis=float(np.square(np.square(spread) / variance).mean()),
+        idle=float((present < servers).mean()),
+        bias=plan.slowing * float(served.overhead[window][outstayed].sum()) / servers / elapsed,
+    )
