@@ -89,6 +89,8 @@ def test_only_a_root_below_minus_one_stands_in_for_a_count(monkeypatch):
 
 def test_roots_that_cannot_be_found_get_a_message(monkeypatch, refused, tmp_path):
     monkeypatch.setattr("kvproof.theory.polynomial.guesses._SWEEPS", 1)
+    assert abs(batch.roots(with_common_input(18, 2, 7))[0]) == pytest.approx(0.9984827726161128)
+    monkeypatch.setattr(limits, "PRECISION_BITS", 32)
     with pytest.raises(InputError, match="too close together"):
         batch.roots(with_common_input(18, 2, 7))
     assert "--plot" in refused("batch stability --class 18:2 --class 18:7 --plot", tmp_path / "roots.png")

@@ -5,16 +5,15 @@ Each angle of a crossing gives a ball around its l0, and the precision grows unt
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import cast
 
 import sympy
-from flint import acb, arb, arb_poly, fmpq, fmpq_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from kvproof.runtime import limits
 from kvproof.runtime.precision import arb_precision
 from kvproof.theory.batching.derivation import OnTheCircle, c, l0, z
 from kvproof.theory.polynomial.budget import TooHard
+from kvproof.theory.polynomial.real import in_order, irreducible_factors, real_roots
 
 _FIRST_BITS = 64
 
@@ -37,22 +36,20 @@ def crossings(circle: OnTheCircle) -> tuple[sympy.Expr, ...]:
 
 def _matched(circle: OnTheCircle, factors: list[fmpq_poly]) -> tuple[sympy.Expr, ...] | None:
     """The crossings, or None if the present precision does not single them out."""
-    candidates = [
-        (ball, factor, index) for factor in factors for index, ball in enumerate(_real_roots(factor))
-    ]
+    candidates = [root for factor in factors for root in real_roots(factor)]
     chosen = set()
     for crossing in _balls(circle):
         if crossing < 0:
             continue
-        met = [i for i, (ball, _, _) in enumerate(candidates) if ball.overlaps(crossing)]
+        met = [i for i, root in enumerate(candidates) if root.ball.overlaps(crossing)]
         if len(met) != 1 or not crossing.is_finite():
             return None
         chosen.add(met[0])
-    ordered = sorted((candidates[i] for i in chosen), key=lambda candidate: candidate[0].mid())
-    if not all(left[0] < right[0] for left, right in pairwise(ordered)):
+    ordered = in_order(candidates[i] for i in chosen)
+    if ordered is None:
         return None
     # A root has bits of relative accuracy, so its sign is certain.
-    return tuple(_exact_root(factor, index) for ball, factor, index in ordered if ball >= 0)
+    return tuple(root.exact() for root in ordered if root.ball >= 0)
 
 
 def _balls(circle: OnTheCircle) -> Iterator[arb]:
@@ -69,7 +66,7 @@ def _balls(circle: OnTheCircle) -> Iterator[arb]:
         if not usable:
             continue
         slope, constant = (arb_poly(list(map(arb, part.coeffs()))) for part in usable[0])
-        for cosine in _real_roots(minimal):
+        for cosine in (root.ball for root in real_roots(minimal)):
             if abs(cosine) < 1:
                 yield -constant(cosine) / slope(cosine)
             elif not abs(cosine) >= 1:
@@ -82,17 +79,4 @@ def _polynomial(expression: sympy.Expr, symbol: sympy.Symbol) -> fmpq_poly:
 
 
 def _factors(expression: sympy.Expr, symbol: sympy.Symbol) -> list[fmpq_poly]:
-    _, factors = _polynomial(expression, symbol).factor()
-    return [factor for factor, _ in factors]
-
-
-def _real_roots(factor: fmpq_poly) -> list[arb]:
-    """Arb lists them first, in increasing order, and with an imaginary part of exactly 0."""
-    # The stubs of python-flint leave out the multiplicities.
-    roots = cast(list[tuple[acb, int]], factor.numer().complex_roots())
-    return [root.real for root, _ in roots if root.imag.is_zero()]
-
-
-def _exact_root(factor: fmpq_poly, index: int) -> sympy.Expr:
-    highest_first = [int(value) for value in reversed(factor.numer().coeffs())]
-    return sympy.rootof(sympy.Poly(highest_first, sympy.Symbol("x")), index)
+    return irreducible_factors(_polynomial(expression, symbol))

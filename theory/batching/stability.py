@@ -8,17 +8,14 @@ reversed polynomial G(x) = sum W_j x^j, whose roots are the reciprocals of those
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from flint import arb
-
 from kvproof.model.batching import Workload
-from kvproof.runtime import limits
-from kvproof.runtime.precision import arb_precision, mpmath_precision
+from kvproof.runtime.precision import arb_precision
 from kvproof.runtime.progress import Task
 from kvproof.theory.batching.formulas import scaled_weights
-from kvproof.theory.numbers.digits import bits_for, certain_digits
-from kvproof.theory.numbers.systems import ends
-from kvproof.theory.polynomial.budget import Budget, TooHard
+from kvproof.theory.numbers.digits import bits_for
+from kvproof.theory.polynomial.budget import Budget
 from kvproof.theory.polynomial.count import count_roots
+from kvproof.theory.polynomial.radius import by_innermost, exactly
 
 if TYPE_CHECKING:
     import mpmath
@@ -26,9 +23,6 @@ if TYPE_CHECKING:
 # The work that one question may take, in the units of `Budget`.
 VERDICT_WORK = 1.2e8
 RADIUS_WORK = 1.2e7
-
-# The significant digits that determine a float.
-FLOAT_DIGITS = 17
 
 
 def root_counts(workload: Workload, work: float = VERDICT_WORK) -> tuple[int, int]:
@@ -61,24 +55,10 @@ def radius_bounds(workload: Workload, digits: int | None) -> tuple[Fraction, Fra
     radius. They are wider where many roots tie for the largest modulus. Raises `TooHard` if finding
     them takes too much work or precision.
     """
-    from kvproof.theory.polynomial.smallest import Innermost
-
     if workload.length == 1:
-        return Fraction(0), Fraction(0)
-    budget = Budget(RADIUS_WORK, Task("finding the spectral radius", RADIUS_WORK))
+        return exactly(0)
     g, _ = scaled_weights(workload)
-    innermost = Innermost(g, budget)
-    bits = bits_for(digits or FLOAT_DIGITS)
-    while bits <= limits.PRECISION_BITS:
-        with arb_precision(bits + 32):
-            low, high = ends(1 / innermost.modulus(bits))
-        if innermost.bracketed:
-            return low, high
-        determines_floats = (high - low) * 10**FLOAT_DIGITS < min(abs(1 - low), low)
-        if determines_floats and (not digits or certain_digits(low, high, digits)):
-            return low, high
-        bits *= 2
-    raise TooHard
+    return by_innermost(g, Budget(RADIUS_WORK, Task("finding the spectral radius", RADIUS_WORK)), digits)
 
 
 def characteristic_roots(workload: Workload, digits: int) -> "list[mpmath.mpc]":
@@ -86,17 +66,9 @@ def characteristic_roots(workload: Workload, digits: int) -> "list[mpmath.mpc]":
 
     Raises `TooHard` if two of them cannot be told apart.
     """
-    import mpmath
-
-    from kvproof.theory.polynomial.isolation import all_roots
-
-    def midpoint(ball: arb) -> mpmath.mpf:
-        mantissa, exponent = ball.mid().man_exp()
-        return mpmath.mpf((int(mantissa), int(exponent)))
+    from kvproof.theory.polynomial.isolation import all_roots, largest_first
 
     bits = bits_for(digits)
     g, _ = scaled_weights(workload)
-    with arb_precision(bits), mpmath_precision(bits):
-        balls = [1 / disc.centre for disc in all_roots(g, bits)]
-        values = [mpmath.mpc(midpoint(ball.real), midpoint(ball.imag)) for ball in balls]
-        return sorted(values, key=lambda z: (-abs(z), z.imag))
+    with arb_precision(bits):
+        return largest_first([1 / disc.centre for disc in all_roots(g, bits)], bits)

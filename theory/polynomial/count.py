@@ -10,6 +10,7 @@ from flint import fmpz_poly
 from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.cover import roots_inside
 from kvproof.theory.polynomial.curve import Curve
+from kvproof.theory.polynomial.exact import integers, mirrored_factor
 
 
 def count_roots(g: Sequence[int], budget: Budget) -> tuple[int, int]:
@@ -50,8 +51,8 @@ def _count_simple_roots(polynomial: fmpz_poly, budget: Budget) -> tuple[int, int
     polynomial, so an exact gcd splits it off. That common factor is its own mirror image, and by
     Cohn's theorem it has as many roots inside as its derivative has outside.
     """
-    mirrored = polynomial.gcd(fmpz_poly(polynomial.coeffs()[::-1]))
-    rest = _integers(polynomial // mirrored)
+    mirrored = mirrored_factor(polynomial)
+    rest = integers(polynomial // mirrored)
     inside = 0
     if len(rest) > 1:
         if sum(rest) <= 0:
@@ -61,12 +62,8 @@ def _count_simple_roots(polynomial: fmpz_poly, budget: Budget) -> tuple[int, int
         return inside, 0
     derivative = mirrored.derivative()
     # The roots of `mirrored` off the circle come in pairs, one inside and one outside.
-    pairs = derivative.degree() - sum(count_roots(_integers(derivative), budget))
+    pairs = derivative.degree() - sum(count_roots(integers(derivative), budget))
     return inside + pairs, mirrored.degree() - 2 * pairs
-
-
-def _integers(polynomial: fmpz_poly) -> list[int]:
-    return [int(c) for c in polynomial.coeffs()]
 
 
 def schur_cohn(coefficients: Sequence[Fraction | int]) -> bool:

@@ -17,7 +17,8 @@ import numpy as np
 from flint import acb, arb, fmpq
 
 from kvproof.runtime.precision import arb_precision
-from kvproof.theory.polynomial.budget import Budget
+from kvproof.theory.numbers.systems import ends
+from kvproof.theory.polynomial.budget import Budget, TooHard
 from kvproof.theory.polynomial.fourier import (
     FLOAT_DEPTH,
     UNIT_ROUNDOFF,
@@ -38,7 +39,7 @@ _TERMS_AT_ONCE = 2**18
 class Curve:
     """H on the circle |x| = radius, divided by 2^shift so that its terms are at most about 1.
 
-    G(radius) must not be 0, and unless the radius is 1 its coefficients must be positive.
+    G(radius) must not be 0. Raises `TooHard` if the radius is not 1 and Arb cannot show that.
 
     Attributes:
         coefficients: the coefficient of each power n in H, times radius^n / 2^shift, in floats.
@@ -66,8 +67,21 @@ class Curve:
         self.bend = float(np.abs(self.coefficients) @ np.arange(len(h)) ** 2.0) * 1.001 + _UNDERFLOW
         if min(g) > 0:
             self.slope = Fraction(len(g))
-        else:
+        elif radius == 1:
             self.slope = Fraction(sum(power * abs(c) for power, c in enumerate(g)), abs(sum(g)))
+        else:
+            self.slope = self._slope_in_arb(g)
+
+    def _slope_in_arb(self, g: Sequence[int]) -> Fraction:
+        with arb_precision(256):
+            radius = arb(fmpq(self.radius.numerator, self.radius.denominator))
+            terms = [(power, c * radius**power) for power, c in enumerate(g) if c]
+            value = sum((term for _, term in terms), arb(0))
+            slope = sum((power * abs(term) for power, term in terms), arb(0)) / abs(value)
+            if not slope.is_finite():
+                raise TooHard
+            _, upper_end = ends(slope)
+        return upper_end
 
     def _scaled(self, terms: Sequence[tuple[int, int]], shift: int | None = None) -> tuple[int, Floats]:
         """The shift, which is chosen here unless given, and c radius^n / 2^shift for each term (n, c)."""
@@ -78,7 +92,7 @@ class Curve:
             return shift, np.array([c / scale for _, c in terms])
         with arb_precision(128):
             radius = arb(fmpq(self.radius.numerator, self.radius.denominator))
-            balls = [c * radius**power for power, c in terms]
+            balls = [c * radius**power if c else arb(0) for power, c in terms]
             if shift is None:
                 norm = sum(map(abs, balls), arb(0))
                 shift = int(float(norm.log()) / math.log(2))

@@ -30,7 +30,7 @@ def guess_roots(g: Sequence[int]) -> Complexes:
     """
     scale = max(map(abs, g))
     coefficients = np.array([c / scale for c in g])
-    roots = _starting_points(g)
+    roots = np.exp(starting_logarithms(g))
     moving = np.arange(len(roots))
     task = Task("locating roots", len(roots))
     for _ in range(_SWEEPS):
@@ -47,8 +47,8 @@ def guess_roots(g: Sequence[int]) -> Complexes:
     raise TooHard
 
 
-def _starting_points(g: Sequence[int]) -> Complexes:
-    """A circle of points for each edge of the upper convex hull of (power, log |coefficient|)."""
+def starting_logarithms(g: Sequence[int]) -> Complexes:
+    """The logarithms of a circle of points for each edge of the upper hull of (power, log |coefficient|)."""
     logs = {power: math.log(abs(c)) for power, c in enumerate(g) if c}
 
     def slope(left: int, right: int) -> float:
@@ -65,7 +65,7 @@ def _starting_points(g: Sequence[int]) -> Complexes:
         # The golden angle spreads the points of many short edges round the circle.
         offset = _TURN + left * math.pi * (3 - math.sqrt(5))
         angles = offset + 2 * np.pi * np.arange(right - left) / (right - left)
-        points.extend(np.exp(-slope(left, right) + 1j * angles))
+        points.extend(-slope(left, right) + 1j * angles)
     return np.array(points, dtype=complex)
 
 

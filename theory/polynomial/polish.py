@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import mpmath as mp
 import numpy as np
 from flint import acb, arb
+from numpy.typing import NDArray
 
 from kvproof.runtime.precision import arb_precision, mpmath_precision
 from kvproof.runtime.progress import Task
+from kvproof.theory.polynomial.fourier import Complexes
 from kvproof.theory.polynomial.sparse import Sparse, differences
 
 _NEWTON_STEPS = 24
 # Two centres that differ by this share of their size belong to different discs.
 _APART = 1e-13
+# Floats are trusted with distances between this and its reciprocal.
+_LEAST_DISTANCE = 1e-290
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,10 @@ class Disc:
 
 
 class Polisher:
-    """Newton's method for G, where G(1) must not be 0.
+    """Newton's method for G. It may fail to enclose a root at 1.
 
     It evaluates P = (1 - x)^2 G, which has few terms, and uses G / G' = P / (P' + 2 P / (1 - x)).
-    `cost` measures the work of polishing one guess.
+    `terms` is the number of terms of P, and `cost` measures the work of polishing one guess.
     """
 
     def __init__(self, g: Sequence[int]) -> None:
@@ -47,7 +51,8 @@ class Polisher:
         self._degree = len(g) - 1
         self._value = Sparse(p)
         self._slope = Sparse([power * c for power, c in enumerate(p)])  # x P'
-        self.cost = 30 * len(self._value.terms)
+        self.terms = len(self._value.terms)
+        self.cost = 30 * self.terms
 
     def polish(self, guess: complex, bits: int) -> Disc:
         """A disc around the point to which Newton's method leads. A real guess stays real.
@@ -127,12 +132,20 @@ def distinct_roots(polisher: Polisher, guesses: Iterable[complex], bits: int) ->
     return discs if are_disjoint(discs) else None
 
 
+def far_in_floats(points: Complexes, x: complex, share: float) -> NDArray[np.bool_]:
+    """Which points floats show to differ from x by this share of its size. Beyond their range, none do."""
+    with np.errstate(all="ignore"):
+        distances = np.abs(points - x)
+        least = max(share * np.abs(x), _LEAST_DISTANCE)
+    return np.asarray((distances > least) & (distances < 1 / _LEAST_DISTANCE))
+
+
 def are_disjoint(discs: Sequence[Disc]) -> bool:
-    """Whether no two of these discs meet. Each must be accurate to 64 bits."""
+    """Whether no two of these discs meet. Each must be accurate to 56 bits."""
     # The discs are narrower than a float's last bit, so only those that floats confuse need Arb.
     centres = np.array([complex(disc.centre) for disc in discs])
     for i, disc in enumerate(discs):
-        for j in np.flatnonzero(np.abs(centres[:i] - centres[i]) <= _APART * abs(centres[i])).tolist():
+        for j in np.flatnonzero(~far_in_floats(centres[:i], centres[i], _APART)).tolist():
             if not abs(disc.centre - discs[j].centre) > disc.radius + discs[j].radius:
                 return False
     return True

@@ -16,7 +16,6 @@ from kvproof.runtime.display import Displayed
 from kvproof.runtime.errors import InputError
 from kvproof.theory.batching.formulas import equilibrium
 from kvproof.theory.batching.stability import (
-    FLOAT_DIGITS,
     RADIUS_WORK,
     VERDICT_WORK,
     characteristic_roots,
@@ -26,6 +25,7 @@ from kvproof.theory.batching.stability import (
 )
 from kvproof.theory.numbers.digits import certain_digits, digit_count, float_above
 from kvproof.theory.polynomial.budget import TooHard
+from kvproof.theory.polynomial.radius import FLOAT_DIGITS
 
 if TYPE_CHECKING:
     import mpmath

@@ -9,23 +9,12 @@ from kvproof.batch.thresholds import Threshold
 from kvproof.model.batching import Workload
 from kvproof.render.blocks import Block, columns, facts
 from kvproof.render.numbers import fraction, within, yes_no
+from kvproof.render.radius import radius_text
 from kvproof.theory.batching.cycles import Cycle
-
-# A spectral radius nearer to 1 than this is shown by its distance from 1.
-_NEAR_ONE = 1e-7
 
 
 def _radius(result: Stability) -> str | None:
-    if result.digits:
-        return result.digits
-    if result.spectral_radius is None:
-        return None
-    if result.margin is None:
-        return f"{result.spectral_radius!r} +- {result.error_bound:.0e}"
-    if 0 < abs(result.margin) < _NEAR_ONE:
-        sign = "-" if result.margin > 0 else "+"
-        return f"1 {sign} {abs(result.margin):.3g}"
-    return within(result.spectral_radius, 10 * (result.error_bound or 0))
+    return result.digits or radius_text(result.spectral_radius, result.error_bound, result.margin)
 
 
 def stability(result: Stability, workload: Workload | None = None) -> Iterator[Block]:

@@ -22,6 +22,9 @@ def product(*factors):
 NEARLY_DOUBLE = product([2 * BIG, BIG], [2 * BIG + 1, BIG], [1, 1, 1])
 HARD = {
     "moduli from 1e-100 to 1e100": product([1, 10**100], [10**100, 1], [3, 1, 2]),
+    "moduli beyond floats": product([1, 10**400], [-(10**400), 1], [-2 * 10**400, 1], [1, 0, 10**700]),
+    "roots at 1 and -1": product([-1, 1], [1, 1], [3, -1, 2]),
+    "the roots 1 to 30": product(*([-k, 1] for k in range(1, 31))),
     "a tiny leading coefficient": [10**48, 10**48 + 1, 10**48 + 2, 10**48 + 3, 6],
     "two real roots 1e-40 apart": NEARLY_DOUBLE,
     "a pair 1e-20 off the axis": [4 * BIG + 1, 4 * BIG, BIG],
