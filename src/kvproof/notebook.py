@@ -5,7 +5,7 @@ from itertools import islice
 
 from markupsafe import Markup
 
-from kvproof import batch, engine, logs, queue
+from kvproof import batch, engine, logs, polynomial, queue
 from kvproof.batch import text as batch_text
 from kvproof.checks import findings
 from kvproof.checks import html as claims_html
@@ -16,6 +16,7 @@ from kvproof.evidence.records import ClaimResult, Report
 from kvproof.evidence.search import Falsification
 from kvproof.evidence.table import Table
 from kvproof.logs import text as log_text
+from kvproof.polynomial import text as polynomial_text
 from kvproof.queue import text as queue_text
 from kvproof.render import html
 from kvproof.render.blocks import Block, facts
@@ -72,6 +73,8 @@ def _blocks(record: Displayed) -> Iterable[Block]:
             return batch_text.run(record)
         case batch.Cycles():
             return batch_text.cycles(record, list(islice(record, _CYCLES_SHOWN)))
+        case polynomial.Stability():
+            return polynomial_text.stability(record)
         case engine.Run():
             return engine_text.text(record)
         case engine.Advice():
