@@ -98,11 +98,10 @@ def _time_for(queue: Queue, work: Time) -> Time:
     return serve(queue, Job(0, Fraction(work)), work=math.inf, time=math.inf)
 
 
-def _jumps(queue: Queue, policy: ByAge) -> list[Time]:
-    """The service times from which the policy's ranks hold."""
-    if policy.on_clock and queue.clock == "service":
-        return [Fraction(age) for age in policy.ages]
-    return [_time_for(queue, age) for age in policy.ages]
+def _step(queue: Queue, policy: ByAge, job: Job) -> int:
+    """The number of the policy's step that holds the job's age."""
+    age = job.service if policy.on_clock and queue.clock == "service" else job.work
+    return bisect_right(policy.ages, age) - 1
 
 
 def _rank(queue: Queue, policy: Ranked | Mlpt, item: _Present) -> tuple[Time, ...]:
@@ -119,7 +118,7 @@ def _rank(queue: Queue, policy: Ranked | Mlpt, item: _Present) -> tuple[Time, ..
         case ByClass():
             return (item.job_class,)
         case ByAge():
-            return (policy.ranks[bisect_right(_jumps(queue, policy), age) - 1],)
+            return (policy.ranks[_step(queue, policy, item.job)],)
         case ByRank():
             facts = {
                 "age": float(age) * (_JUST_PAST if policy.ages or policy.every else 1),
@@ -172,7 +171,10 @@ def _until_next_stop(queue: Queue, policy: Ranked | Mlpt, item: _Present, presen
     age = item.job.service
     stops: list[Time] = []
     if isinstance(policy, ByAge):
-        stops = _jumps(queue, policy)
+        following = _step(queue, policy, item.job) + 1
+        stops = [Fraction(start) for start in policy.ages[following : following + 1]]
+        if not policy.on_clock or queue.clock == "work":
+            stops = [_time_for(queue, work) for work in stops]
     elif isinstance(policy, ByRank):
         stops = [*policy.ages, (age // policy.every + 1) * policy.every if policy.every else 0]
     elif isinstance(policy, Sharing) and policy.youngest:

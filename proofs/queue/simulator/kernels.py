@@ -1,6 +1,6 @@
 """Each fast simulator matches the reference loop, job by job.
 
-Result. The compiled kernel for MLPT, the compiled kernel for policies that rank jobs by age, and the array
+Result. The compiled kernel for MLPT, the compiled kernel for policies that rank jobs, and the array
 simulator each give every job the reference loop's response time, service, overhead and level.
 
 Source. This is a property of kvproof's own code.
@@ -19,10 +19,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kvproof.evidence.toolkit import Case, Claim, Mutant, Observed, Origin, Sample, at_most
-from kvproof.model.policy import ByAge, Mlpt, Policy, fcfs, mlpt
+from kvproof.model.policy import ByAge, Mlpt, Policy, fcfs, mlpt, steps
 from kvproof.model.queue import CLOCKS, Queue
+from kvproof.model.ranked import Sharing, fb, plcfs, priority, ps, psjf, pspjf, sprpt, srpt
 from kvproof.proofs.queue.simulator.reference_loop import REFERENCE
-from kvproof.proofs.queue.support.given_jobs import Simulator, loses_ties, queue_with
+from kvproof.proofs.queue.support.given_jobs import Simulator, loses_ties, queue_with, two_classes
 from kvproof.runtime.backends import numpy_library
 from kvproof.sim.queue.kernels import by_definition
 from kvproof.sim.queue.lane_runs import run_lanes
@@ -39,6 +40,8 @@ class ReferenceRun(NamedTuple):
     policy: Policy
     arrivals: list[Fraction]
     sizes: list[Fraction]
+    factors: list[Fraction]
+    classes: list[int]
     expected: list[Job]
 
 
@@ -66,11 +69,31 @@ def _ranked_policies(rng: random.Random) -> list[Policy]:
         later_ages = _distinct_tenths(rng, range(1, 30), 5)
         later_ranks = [rng.randint(0, 4) for _ in later_ages]
         policies.append(ByAge(levels, (Fraction(0), *later_ages), (1, *later_ranks)))
-    return policies
+    soap = steps(_distinct_tenths(rng, range(1, 30), 5), [rng.randint(0, 4) for _ in range(6)])
+    by_size = [make(share) for make in (srpt, sprpt) for share in (0, 0.5, 1)]
+    return [
+        *policies,
+        soap,
+        *by_size,
+        psjf(),
+        pspjf(),
+        fcfs(),
+        plcfs(),
+        priority(),
+        priority(True),
+        ps(),
+        fb(),
+    ]
+
+
+def _for_ranking(rng: random.Random, queue: Queue, policy: Policy) -> Queue:
+    if isinstance(policy, Sharing):
+        return replace(queue, gamma=Fraction(0))
+    return replace(two_classes(queue), servers=rng.choice([1, 1, 3]))
 
 
 def _random_run(
-    rng: random.Random, policy: Policy, clock: str, slowed: bool, longest_gap: int
+    rng: random.Random, policy: Policy, clock: str, slowed: bool, longest_gap: int, is_ranked: bool
 ) -> ReferenceRun:
     queue = queue_with(
         slowdown_at=_tenths(rng, 0, 20) if slowed else None,
@@ -82,17 +105,22 @@ def _random_run(
     )
     arrivals = list(accumulate(_tenths(rng, 0, longest_gap) for _ in range(_JOBS)))
     sizes = [_tenths(rng, 0, 30) for _ in arrivals]
-    return ReferenceRun(queue, policy, arrivals, sizes, by_definition(queue, policy, arrivals, sizes))
+    factors = [Fraction(rng.randint(1, 4), 2) for _ in arrivals]
+    classes = [rng.randint(0, 1) for _ in arrivals]
+    if is_ranked:
+        queue = _for_ranking(rng, queue, policy)
+    expected = by_definition(queue, policy, arrivals, sizes, factors, classes)
+    return ReferenceRun(queue, policy, arrivals, sizes, factors, classes, expected)
 
 
-def _reference_runs(name: str, policies: Callable[[random.Random], list[Policy]]) -> Sample:
+def _reference_runs(name: str, policies: Callable[[random.Random], list[Policy]], is_ranked: bool) -> Sample:
     def draw(seed: int, thorough: bool) -> list[ReferenceRun]:
         rng = random.Random(seed)
         repeats = 5 if thorough else 1
         runs = []
         for clock, slowed, longest_gap, _ in product(CLOCKS, (False, True), (15, 80), range(repeats)):
             for policy in policies(rng):
-                runs.append(_random_run(rng, policy, clock, slowed, longest_gap))
+                runs.append(_random_run(rng, policy, clock, slowed, longest_gap, is_ranked))
         return runs
 
     return Sample(name, draw)
@@ -100,7 +128,7 @@ def _reference_runs(name: str, policies: Callable[[random.Random], list[Policy]]
 
 def matches_job_by_job(simulator: Simulator[Jobs], runs: list[ReferenceRun]) -> Iterator[Case]:
     for run in runs:
-        found = simulator(run.queue, run.policy, run.arrivals, run.sizes)
+        found = simulator(run.queue, run.policy, run.arrivals, run.sizes, run.factors, run.classes)
         for field in ("response", "service", "overhead", "level"):
             expected = [float(getattr(job, field)) for job in run.expected]
             errors = np.abs(getattr(found, field) - expected)
@@ -108,13 +136,15 @@ def matches_job_by_job(simulator: Simulator[Jobs], runs: list[ReferenceRun]) -> 
             yield at_most(label, float(errors.max()), 1e-7)
 
 
-def by_kernel(queue: Queue, policy: Policy, arrivals: Sequence[Time], sizes: Sequence[Time]) -> Jobs:
+def by_kernel(queue: Queue, policy: Policy, *columns: Sequence[Time]) -> Jobs:
     from kvproof.sim.queue.driver import run_jobs
 
-    return run_jobs(queue, policy, np.array(arrivals), np.array(sizes))
+    return run_jobs(queue, policy, *map(np.array, columns))
 
 
-def by_arrays(queue: Queue, policy: Policy, arrivals: Sequence[Time], sizes: Sequence[Time]) -> Jobs:
+def by_arrays(
+    queue: Queue, policy: Policy, arrivals: Sequence[Time], sizes: Sequence[Time], *unread: object
+) -> Jobs:
     """Runs the jobs in the second of two lanes. The first, with the sizes reversed, must not disturb it."""
     assert isinstance(policy, Mlpt)
     arrival_rows = np.array([arrivals, arrivals], dtype=float)
@@ -144,8 +174,8 @@ def _claim(id: str, subject: str, simulator: Simulator[Jobs], policies: str, sam
     )
 
 
-_MLPT_RUNS = _reference_runs("tied ladders", _mlpt_policies)
-_RANKED_RUNS = _reference_runs("tied ranks", _ranked_policies)
+_MLPT_RUNS = _reference_runs("tied ladders", _mlpt_policies, is_ranked=False)
+_RANKED_RUNS = _reference_runs("tied ranks", _ranked_policies, is_ranked=True)
 
 MLPT_KERNEL = _claim(
     id="queue.simulator.kernel",
@@ -158,7 +188,7 @@ RANKED_KERNEL = _claim(
     id="queue.simulator.ranked-kernel",
     subject="The kernel for ranks",
     simulator=by_kernel,
-    policies="capped and uncapped rankings",
+    policies="ranks by age, size, prediction and class",
     sample=_RANKED_RUNS,
 )
 ARRAY_SIMULATOR = _claim(

@@ -4,7 +4,7 @@ Result. The plain Python loops that define the queue follow the scheduling rules
 work, also when events tie.
 
 Source. The rules for MLPT are Algorithm 1 of J. Ni and V. Tripathi, "Queuing for Inference: Dynamic Memory
-Footprints and Costly Preemption", arXiv:2610.33923v1. Those for ties and for policies that rank jobs by age
+Footprints and Costly Preemption", arXiv:2610.33923v1. Those for ties and for policies that rank jobs
 are this project's.
 
 Random sizes almost never tie, and a mean hardly depends on who goes first within a level. So no statistical
@@ -15,22 +15,29 @@ rules is left to the reader.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from kvproof.evidence.toolkit import Case, Claim, Exact, Origin, equal
-from kvproof.model.policy import ByAge, Policy, fcfs, mlpt
+from kvproof.model.policy import ByAge, Policy, fcfs, mlpt, steps
 from kvproof.model.queue import Queue
-from kvproof.proofs.queue.support.given_jobs import Simulator, loses_ties, queue_with
+from kvproof.model.ranked import fb, plcfs, priority, ps, psjf, sjf, sprpt, srpt
+from kvproof.proofs.queue.support.given_jobs import Simulator, loses_ties, queue_with, two_classes
 from kvproof.sim.queue.kernels import by_definition
 from kvproof.sim.queue.reference import Job
 
 
 class Schedule(NamedTuple):
-    """`jobs` holds each job's arrival time, size and departure time."""
+    """`jobs` holds each job's arrival time, size and departure time.
+
+    A job's prediction is its size multiplied by its factor, and the classes count from 0.
+    """
 
     queue: Queue
     policy: Policy
     jobs: list[tuple[int, int, int]]
+    factors: list[int] | None = None
+    classes: list[int] | None = None
 
 
 def _ranks(*ranks: int, levels: int | None = None) -> Policy:
@@ -38,9 +45,11 @@ def _ranks(*ranks: int, levels: int | None = None) -> Policy:
     return ByAge(levels, tuple(range(len(ranks))), ranks)
 
 
-# In both, resuming a job costs its age.
+# In the first two, resuming a job costs its age.
 _COSTLY = queue_with(gamma=1)
 _SLOWED = queue_with(gamma=1, slowdown_at=1, beta=0.5)
+_FREE = queue_with()
+_TWO_SERVERS = queue_with(servers=2)
 
 _SCHEDULES = {
     "FCFS": Schedule(_COSTLY, fcfs(), [(0, 3, 3), (1, 2, 5), (2, 1, 6), (9, 1, 10)]),
@@ -59,13 +68,33 @@ _SCHEDULES = {
     "the oldest of equal ranks resumes": Schedule(_COSTLY, _ranks(0, 1), [(0, 2, 5), (0, 2, 7), (0, 1, 3)]),
     "a cap on preemptions": Schedule(_COSTLY, _ranks(0, 1, levels=2), [(0, 3, 5), (1, 1, 2), (4, 1, 6)]),
     "a ranked job pays for its service age": Schedule(_SLOWED, _ranks(0, 1), [(0, 3, 9), (3, 1, 4)]),
+    "SOAP's tie goes to the earliest": Schedule(_FREE, steps([1], [0, 1]), [(0, 3, 4), (0, 3, 6)]),
+    "SJF never preempts": Schedule(_COSTLY, sjf(), [(0, 4, 4), (1, 3, 8), (2, 1, 5)]),
+    "SRPT goes by what is left": Schedule(_FREE, srpt(), [(0, 4, 5), (1, 3, 8), (2, 1, 3)]),
+    "PSJF goes by the whole size": Schedule(_FREE, psjf(), [(0, 4, 8), (1, 3, 5), (2, 1, 3)]),
+    "SRPT counts slowed time": Schedule(replace(_SLOWED, gamma=Fraction(0)), srpt(), [(0, 2, 4), (1, 1, 2)]),
+    "a limit on preemption": Schedule(_FREE, srpt(0.5), [(0, 4, 4), (2, 1, 5)]),
+    "a resume can be wasted": Schedule(_COSTLY, srpt(), [(0, 6, 12), (2, 1, 3), (4, 1, 6)]),
+    "a prediction misleads": Schedule(_FREE, sprpt(), [(0, 2, 5), (1, 3, 4)], factors=[3, 1]),
+    "the limit is a share of the prediction": Schedule(_FREE, sprpt(0.5), [(0, 4, 5), (3, 1, 4)], [2, 1]),
+    "the last come is served": Schedule(_FREE, plcfs(), [(0, 4, 8), (1, 3, 5), (2, 1, 3)]),
+    "all share under PS": Schedule(_FREE, ps(), [(0, 4, 8), (1, 3, 8), (2, 1, 5)]),
+    "the youngest share under FB": Schedule(_FREE, fb(), [(0, 4, 8), (1, 3, 7), (2, 1, 3)]),
+    "the first class is next": Schedule(
+        two_classes(_FREE), priority(), [(0, 4, 4), (1, 3, 8), (2, 1, 5)], classes=[1, 1, 0]
+    ),
+    "the first class preempts": Schedule(
+        two_classes(_COSTLY), priority(preemptive=True), [(0, 4, 7), (2, 1, 3)], classes=[1, 0]
+    ),
+    "two servers take jobs in order": Schedule(_TWO_SERVERS, fcfs(), [(0, 4, 4), (0, 3, 3), (1, 1, 4)]),
+    "the worst of two gives way": Schedule(_TWO_SERVERS, srpt(), [(0, 4, 5), (0, 3, 3), (1, 1, 2)]),
 }
 
 
 def follows_the_schedules(simulator: Simulator[list[Job]]) -> Iterator[Case]:
     for rule, schedule in _SCHEDULES.items():
         arrivals, sizes, departures = zip(*schedule.jobs, strict=True)
-        jobs = simulator(schedule.queue, schedule.policy, arrivals, sizes)
+        jobs = simulator(schedule.queue, schedule.policy, arrivals, sizes, schedule.factors, schedule.classes)
         yield equal(rule, [job.departure for job in jobs], departures)
 
 
