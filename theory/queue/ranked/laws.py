@@ -14,25 +14,24 @@ from numpy.polynomial import legendre
 
 from kvproof.model.sizes import Discrete, PlainSize
 from kvproof.runtime.errors import InputError
-from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.grids import Array, inverse_survival
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.panels import Interpolant, Panels
 from kvproof.theory.queue.service import Server
-from kvproof.theory.queue.tails import tails
 
 # The first panels end where the survival function has these values.
-_LANDMARKS = np.array([1 - 1e-15, 0.999, 0.5, 1e-3, 1e-18])
+_LANDMARKS = np.array([0.999, 0.5, 1e-3, 1e-18])
 # A table ends where the tail adds this little to the second moment, in units of the law's scale.
 _NEGLIGIBLE = 1e-22
-# The widest range of a table. Service times are in units of their mean, and their squares must not overflow.
-_SERVICE_RANGE = (1e-20, 1e140)
-_NOISE_RANGE = (1e-100, 1e50)
-_MOST_NOISE_OUTSIDE = 1e-12
+# The range of a table of service times, in units of their mean. Their squares must not overflow.
+_LEAST_SERVICE = 1e-20
+_MOST_SERVICE = 1e140
 # A polynomial may miss by these shares of the largest value on its panel, and of the largest up to there.
 _LOCAL_TOLERANCE = 1e-13
 _OVERALL_TOLERANCE = 2e-15
 _MOST_HALVINGS = 4000
+# A rise that is steeper than this is spread over this width, within which the integrals can still resolve it.
+_STEP_WIDTH = 2e-10
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -66,10 +65,11 @@ class Atoms:
 class Smooth:
     """A continuous law. `marks` are a few points that locate it, from the first edge to the last.
 
-    `error` estimates the relative error of its moments.
+    On each panel, `rising` differs from P(V <= x) by a constant. `error` is an estimate, and is relative.
     """
 
     table: Interpolant
+    rising: Interpolant
     marks: Array
     error: float
 
@@ -91,12 +91,27 @@ class Smooth:
         offsets = widths * (nodes + 1) / 2
         panel = np.searchsorted(edges, left, side="right") - 1
         shares = np.clip((np.log(left / edges[panel]) + offsets) / self.table.widths[panel], 0, 1 - 1e-12)
-        masses = -self.table.slopes(panel.astype(float), shares) * widths * weights / 2
+        masses = self.rising.slopes(panel.astype(float), shares) * widths * weights / 2
         return np.repeat(rows, points), (left * np.exp(offsets)).ravel(), masses.ravel()
 
 
 Law = Atoms | Smooth
-EXACT = Atoms(np.ones(1), np.ones(1))
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a table is made from. `scale` is a typical value, and `kinks` are where the density jumps.
+
+    With `share_below`, which is P(V <= x), the table's density is accurate even far in the lower tail.
+    `log_unit` is the size of the logarithm of the unit in which the survival function reads its argument.
+    """
+
+    survival: Callable[[Array], Array]
+    mean_above: Callable[[float], float]
+    scale: float
+    kinks: tuple[float, ...] = ()
+    share_below: Callable[[Array], Array] | None = None
+    log_unit: float = 0.0
 
 
 def service_law(size: PlainSize, numbers: Server, unit: float) -> Law:
@@ -111,73 +126,50 @@ def service_law(size: PlainSize, numbers: Server, unit: float) -> Law:
         return float(numbers.service_tails(numbers.work_age(np.float64(time * unit)), 1)[1]) / unit
 
     mean = float(numbers.service_moment(1)) / unit
-    slowdown = [] if numbers.lC is None else [numbers.lC / unit]
-    least, most = _SERVICE_RANGE
-    return _tabulated(survival, mean, (least * mean, most), slowdown, mean_above, abs(np.log(unit)))
+    kinks = () if numbers.lC is None else (numbers.lC / unit,)
+    source = Source(survival, mean_above, mean, kinks, log_unit=abs(np.log(unit)))
+    low = float(np.nextafter(inverse_survival(survival, np.array([1 - 1e-15]))[0], 0))
+    return tabulated(source, max(low, _LEAST_SERVICE * mean), _MOST_SERVICE)
 
 
-def noise_law(noise: PlainSize | None) -> Law:
-    """The factor by which a prediction differs from the service time."""
-    if noise is None:
-        return EXACT
-    if isinstance(noise, Discrete):
-        return Atoms(noise.value_ratios.floats, noise.share_ratios.floats)
-    beyond = tails(noise, Floats()).beyond
-
-    def survival(factor: Array) -> Array:
-        return np.asarray(beyond(0, factor))
-
-    above_least, above_most = survival(np.array(_NOISE_RANGE))
-    if not 1 - above_least + above_most <= _MOST_NOISE_OUTSIDE:
-        least, most = _NOISE_RANGE
-        raise InputError(
-            f"`noise` lies outside {least:g} to {most:g} too often for floating point. Use a narrower one."
-        )
-    median = float(inverse_survival(survival, np.array([0.5]))[0])
-    # The noise's mean may be infinite, and the formulas do not read `mean_above`.
-    return _tabulated(survival, median, _NOISE_RANGE, [], lambda _: 0.0, 0.0)
-
-
-def _tabulated(
-    survival: Callable[[Array], Array],
-    scale: float,
-    limits: tuple[float, float],
-    kinks: list[float],
-    mean_above: Callable[[float], float],
-    log_unit: float,
-) -> Smooth:
-    """The table of a continuous law. The little that lies below its first edge counts as lying at 0."""
-    landmarks = inverse_survival(survival, _LANDMARKS)
-    low = max(float(np.nextafter(landmarks[0], 0)), limits[0])
-    probes = np.geomspace(min(landmarks[-1], limits[1]), limits[1], 400)
-    matters = np.flatnonzero(survival(probes) * (probes / scale) ** 2 > _NEGLIGIBLE)
+def tabulated(source: Source, low: float, most: float) -> Smooth:
+    """The table of a continuous law, up to `most` at most. What lies below `low` counts as lying at 0."""
+    landmarks = inverse_survival(source.survival, _LANDMARKS)
+    probes = np.geomspace(min(landmarks[-1], most), most, 400)
+    matters = np.flatnonzero(source.survival(probes) * (probes / source.scale) ** 2 > _NEGLIGIBLE)
     high = float(probes[min(matters[-1] + 1, len(probes) - 1) if len(matters) else 0])
-    if not high > low * (1 + 100 * panels.NARROWEST):
+    if not high > low * (1 + _STEP_WIDTH):
         raise InputError("A distribution is too narrow for floating point. Give it as discrete:VALUE=1.")
-    marks = np.unique(np.clip(np.r_[low, landmarks[1:], kinks, high], low, high))
+    marks = np.unique(np.clip(np.r_[low, landmarks, source.kinks, high], low, high))
     edges = panels.edges_between(low, high, marks)
 
     def weighted(x: Array) -> Array:
-        """x^n P(V > x) for n = 0, 1 and 2."""
-        return np.asarray(survival(x) * x ** np.arange(3)[:, None])
+        """x^n P(V > x) for n = 0, 1 and 2, and then P(V <= x) if it is known."""
+        rows = source.survival(x) * x ** np.arange(3)[:, None]
+        return np.vstack([rows, source.share_below(x)]) if source.share_below else np.asarray(rows)
 
     def excess(found: Panels) -> Array:
         peaks = found.values.max(axis=-1)
         # A point is known only to rounding, and a steep function magnifies that.
-        blur = 4 * _EPSILON * (1 + log_unit + np.abs(np.log(found.left))) / found.widths
+        blur = 4 * _EPSILON * (1 + source.log_unit + np.abs(np.log(found.left))) / found.widths
         allowed = _LOCAL_TOLERANCE * peaks + _OVERALL_TOLERANCE * np.maximum.accumulate(peaks, axis=1)
         allowed += blur * np.ptp(found.values, axis=-1)
         return np.asarray((panels.misfit(found.values) / allowed).max(axis=0))
 
-    found = panels.refined(weighted, edges[:-1], edges[1:], excess, _MOST_HALVINGS)
+    def worth_halving(found: Panels) -> Array:
+        return excess(found) * (found.widths > _STEP_WIDTH)
+
+    found = panels.refined(weighted, edges[:-1], edges[1:], worth_halving, _MOST_HALVINGS)
     areas = (found.values.max(axis=-1) * found.widths).sum(axis=1)
-    error = float(((panels.misfit(found.values) * found.widths).sum(axis=1) / areas)[1:].max())
+    error = float(((panels.misfit(found.values) * found.widths).sum(axis=1) / areas)[1:3].max())
     # A polynomial overshoots a step that it cannot resolve, so a straight line takes its place.
-    shares = found.values[0]
-    lines = shares[:, :1] + (shares[:, -1:] - shares[:, :1]) * panels.SHARES
-    is_step = (found.widths <= 2 * panels.NARROWEST) & (excess(found) > 1)
-    shares = np.where(is_step[:, None], lines, shares)
-    return Smooth(Interpolant(_with_moments(found, shares, mean_above(high))), marks, error)
+    lines = found.values[..., :1] + (found.values[..., -1:] - found.values[..., :1]) * panels.SHARES
+    is_step = (found.widths <= _STEP_WIDTH) & (excess(found) > 1)
+    values = np.where(is_step[:, None], lines, found.values)
+    shares = values[0]
+    rising = np.where(shares[:, :1] > 0.75, values[3], -shares) if source.share_below else -shares
+    table = Interpolant(_with_moments(found, shares, source.mean_above(high)))
+    return Smooth(table, Interpolant(Panels(found.left, found.right, rising[None])), marks, error)
 
 
 def _with_moments(found: Panels, shares: Array, mean_left_out: float) -> Panels:

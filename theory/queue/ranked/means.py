@@ -14,7 +14,7 @@ from kvproof.runtime.progress import Task
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.contention import Contention
-from kvproof.theory.queue.ranked.laws import Smooth
+from kvproof.theory.queue.ranked.laws import Atoms, Smooth
 from kvproof.theory.queue.ranked.panels import Panels
 from kvproof.theory.queue.ranked.ranking import HIGHEST_RANK, Ranking, State
 
@@ -55,6 +55,10 @@ def class_means(ranking: Ranking) -> Means:
         total += integrals
     law_error = max(keys.service.error + keys.noise.error for keys in ranking.classes)
     errors += total * (_ROUNDING + law_error / ranking.idle)
+    if isinstance(ranking.noise, Smooth):
+        # Given its size, the chance that a job's key is below a rank is known only to the rounding of 1.
+        atomic = [keys.service for keys in ranking.classes if isinstance(keys.service, Atoms)]
+        errors += 1e-15 * sum(law.shares @ law.values**2 for law in atomic)
     return Means(total * ranking.unit, errors * ranking.unit)
 
 

@@ -17,7 +17,7 @@ POINTS = 17
 SHARES: Array = (1 - np.cos(np.linspace(0, np.pi, POINTS))) / 2
 # The widest that a panel starts, and the narrowest that it gets, in the logarithm.
 WIDEST = 4.0
-NARROWEST = 1e-11
+NARROWEST = 2e-14
 
 # From an array of points to the values of several functions there, with a row for each function.
 Functions = Callable[[Array], Array]

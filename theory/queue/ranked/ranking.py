@@ -9,7 +9,6 @@ preempted, a unit of its service takes 1 / idle(u-).
 FB is the same with the age as the rank. Then y is the job's size, and every job counts with min(X, y).
 """
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,13 +19,14 @@ from kvproof.model import sizes
 from kvproof.model.queue import Queue
 from kvproof.model.ranked import Sharing, ShortestRemaining, ShortestSize
 from kvproof.runtime import limits
-from kvproof.runtime.errors import InputError
+from kvproof.runtime.progress import tracked
 from kvproof.theory.numbers.systems import TIE, Floats
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.closed import class_servers
 from kvproof.theory.queue.ranked.contention import Contention, Keys, last_factor
-from kvproof.theory.queue.ranked.laws import Atoms, Law, noise_law, service_law
+from kvproof.theory.queue.ranked.laws import Atoms, Law, service_law
+from kvproof.theory.queue.ranked.noise import is_finite_despite, noise_law, outlasts_preemption
 from kvproof.theory.queue.tails import tails
 
 Integrated = ShortestRemaining | ShortestSize | Sharing
@@ -39,8 +39,6 @@ _HALVING_PAIRS = 20_000_000
 _MOST_HALVINGS = 20_000
 # Of a law's marks, so many become edges of the first panels.
 _MOST_MARKS = 12
-# The sum of the tail indices of the sizes and the noise, below which the integrals converge too slowly.
-_LEAST_INDEX_SUM = 2.3
 
 
 class State(NamedTuple):
@@ -114,7 +112,7 @@ class Ranking:
         low = min(keys.service.marks[0] for keys in self.classes) * self.noise.marks[0]
         high = max(keys.service.marks[-1] for keys in self.classes) * self.noise.marks[-1]
         # Ranks fall toward 0 as jobs age, and a size of 0 is a key too.
-        return float(min(low / 2, max(1e-18 * self.noise.marks[0], low * 1e-18))), min(2 * high, HIGHEST_RANK)
+        return float(1e-18 * low), min(2 * high, HIGHEST_RANK)
 
     def first_panels(self, low: float, high: float) -> tuple[Array, Array]:
         """The left and right ends of panels that cover these ranks, all but the `jumps`."""
@@ -138,66 +136,39 @@ def _noise_of(queue: Queue, policy: Integrated) -> sizes.PlainSize | None:
     return queue.noise
 
 
-def _outlasts_preemption(noise: sizes.PlainSize | None, policy: Integrated) -> bool:
-    """Whether some jobs run on past the age C Y, and so hold the server for a share of their whole size."""
-    if not isinstance(policy, ShortestRemaining):
-        return False
-    least: Fraction | float
-    match noise:
-        case None:
-            least = 1
-        case sizes.Discrete():
-            least = noise.values[0]
-        case sizes.Uniform():
-            least = noise.lo
-        case sizes.Pareto():
-            least = noise.min
-        case sizes.Continuous():
-            least = Fraction(repr(float(noise.distribution.support()[0])))
-        case _:
-            least = 0
-    return policy.preempt_until * least < 1
+def _until_of(policy: Integrated) -> Fraction | None:
+    return policy.preempt_until if isinstance(policy, ShortestRemaining) else None
 
 
 def has_finite_mean(queue: Queue, policy: Integrated) -> bool:
-    """Whether the mean response time of a stable queue is finite. If not, that of every class is infinite.
-
-    With an infinite variance, jobs that outlast preemption make every wait infinite. Without such jobs, let
-    the tails of the sizes and the noise fall as the powers -a and -b. A job of key y waits about y^(2 - a),
-    and the tail of the keys falls as the power -min(a, b), so the mean is finite if a + b > 2.
-    """
+    """Whether the mean response time of a stable queue is finite. If not, that of every class is infinite."""
     size_index = tails(queue.size, Floats()).order
-    if size_index > 2:
-        return True
-    noise = _noise_of(queue, policy)
-    if _outlasts_preemption(noise, policy):
-        return False
-    index_sum = size_index + (math.inf if noise is None else tails(noise, Floats()).order)
-    if 2 <= index_sum < _LEAST_INDEX_SUM:
-        raise InputError("The tails of `size` and `noise` are too heavy together to integrate. Truncate one.")
-    return index_sum > 2
+    return size_index > 2 or is_finite_despite(size_index, _noise_of(queue, policy), _until_of(policy))
 
 
 def ranking(queue: Queue, policy: Integrated, load: Fraction) -> Ranking:
     """The queue, which is stable at this load and has a finite mean."""
     whole, servers = class_servers(queue, Floats())
     classes = sizes.as_classes(queue.size)
+    shares = np.array(classes.shares, dtype=float)
     unit = float(whole.service_moment(1))
+    pairs = list(zip(classes.sizes, servers, strict=True))
+    services = [service_law(size, numbers, unit) for size, numbers in tracked(pairs, "tabulating the sizes")]
     noise = _noise_of(queue, policy)
-    factors = noise_law(noise)
-    until = float(policy.preempt_until) if isinstance(policy, ShortestRemaining) else None
-    needs_square = _outlasts_preemption(noise, policy)
+    factors = noise_law(noise, lambda x: shares @ [service.at(x).square_below for service in services])
+    until = _until_of(policy)
+    needs_square = until is not None and outlasts_preemption(noise, until)
     keys = tuple(
         Keys(
-            service_law(size, numbers, unit),
+            service,
             factors,
-            until,
-            float(numbers.service_moment(2)) / unit / unit if needs_square else None,
+            until=None if until is None else float(until),
+            square=float(numbers.service_moment(2)) / unit / unit if needs_square else None,
         )
-        for size, numbers in zip(classes.sizes, servers, strict=True)
+        for service, numbers in zip(services, servers, strict=True)
     )
     _require_affordable(keys, factors)
-    return Ranking(policy, keys, np.array(classes.shares, dtype=float), unit, float(load), float(1 - load))
+    return Ranking(policy, keys, shares, unit, float(load), float(1 - load))
 
 
 def _require_affordable(classes: tuple[Keys, ...], noise: Law) -> None:
