@@ -49,8 +49,8 @@ def judged(formula, check, **more):
 @pytest.mark.parametrize(
     ("name", "right", "slip"),
     [
-        ("foreground_background.py", "(1 - load) ** 2", "(1 - load)"),
-        ("priority_queue.py", "((1 - high) * (1 - high - low))", "((1 - high) * (1 - low))"),
+        ("longest_first.py", "(1 - longer) ** 2", "(1 - longer)"),
+        ("vacations.py", "+ vacation / 2", "+ vacation"),
     ],
 )
 def test_a_published_result_passes_and_a_slip_in_it_is_refuted(cli, tmp_path, name, right, slip):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from kvproof.evidence.run_length import Estimates
 from kvproof.model.policy import Policy
-from kvproof.model.queue import Queue, checked
+from kvproof.model.queue import Queue, checked, memory_values
 from kvproof.proofs.queue.support.means import REPLICATIONS
 from kvproof.proofs.queue.support.measures import (
     HEAVY_TAIL,
@@ -30,6 +30,8 @@ _LEAST_JOBS = 5000
 _MOST_DEVIATION = 0.04
 # The backlog counts as lasting if no more than this share of the arrivals found a server idle.
 _MOST_IDLE = 0.002
+# Resumes that are too rare to be seen add under 0.1% of work, if the run's service takes this many times one.
+_RESUME_TIMES = 10_000
 
 
 def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimates:
@@ -45,7 +47,7 @@ def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimate
         return Estimates((), HEAVY_TAIL, math.inf)
     if may_waste_resumes(replace(queue, arrivals=Fraction(1, 10**limits.EXPONENT)), policy):
         return Estimates((), WASTED_RESUMES, math.inf)
-    needed = max(_LEAST_JOBS, JOBS_PER_KURTOSIS * _squared_skew(queue) / REPLICATIONS)
+    needed = max(_LEAST_JOBS, _jobs_for_rare_work(queue, policy) / REPLICATIONS)
     if jobs < needed:
         return Estimates((), "The run is too short for these sizes. Raise `jobs`", needed / jobs)
     slices = int(_SERVED_PER_JOB * REPLICATIONS * jobs * slices_per_job(queue, policy))
@@ -71,8 +73,14 @@ def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimate
     return Estimates(low + weight * (high - low) - at_root / slope, resolution=float(found.bias / slope))
 
 
-def _squared_skew(queue: Queue) -> float:
-    """E[S^3]^2 / E[S^2]^3. It is large if much of the work comes in jobs that a run may never meet."""
+def _jobs_for_rare_work(queue: Queue, policy: Policy) -> float:
+    """The jobs needed in all, which are many if much of the work may come in rare large sizes or resumes."""
     with most_precise(queue) as arithmetic:
         numbers = server(queue, arithmetic)
-        return float(numbers.service_moment(3) ** 2 / numbers.service_moment(2) ** 3)
+        mean = float(numbers.service_moment(1))
+        squared_skew = float(numbers.service_moment(3) ** 2 / numbers.service_moment(2) ** 3)
+    memory = queue.base_memory + queue.alpha * mean
+    if queue.memory is not None:
+        (memory,) = memory_values(queue.memory, [mean])
+    resume = queue.gamma * memory if pays_to_resume(queue, policy) else 0
+    return max(JOBS_PER_KURTOSIS * squared_skew, _RESUME_TIMES * resume / mean)
