@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.sim.compiling import compiled
-from kvproof.sim.queue.records import Departure, JobFate, LevelTotal, ServerState, Table
+from kvproof.sim.queue.ranked_records import Departure
+from kvproof.sim.queue.records import JobFate, LevelTotal, ServerState, Table
 
 
 @compiled()

@@ -12,8 +12,9 @@ from kvproof.model.ranked import ByRank, Sharing
 from kvproof.runtime.errors import InputError
 from kvproof.sim.queue import callbacks, histogram, mlpt_kernel, ranked_kernel, ranked_reference, reference
 from kvproof.sim.queue.departures import account
+from kvproof.sim.queue.ranked_records import DEPARTURE, GROUP, JOB, TICKET
 from kvproof.sim.queue.rankings import Exclusive, ranking
-from kvproof.sim.queue.records import DEPARTURE, Index, Records
+from kvproof.sim.queue.records import Index, Records
 from kvproof.sim.queue.reference import Job, Time
 from kvproof.sim.queue.rules import ladder
 from kvproof.sim.queue.sampling import Arrivals
@@ -140,8 +141,8 @@ class _HeapKernel:
 
     def __init__(self, states: Records) -> None:
         self._states = states
-        self._store = np.zeros(0, ranked_kernel.JOB)
-        self._heap = np.zeros(0, ranked_kernel.TICKET)
+        self._store = np.zeros(0, JOB)
+        self._heap = np.zeros(0, TICKET)
         self._departures = np.zeros(0, DEPARTURE)
 
     def prepare(self, arrivals: Arrivals, backlog: int) -> None:
@@ -158,7 +159,7 @@ class _SharingKernel(_HeapKernel):
     def __init__(self, policy: Sharing, states: Records) -> None:
         super().__init__(states)
         self._youngest = policy.youngest
-        self._groups = np.zeros(0, ranked_kernel.GROUP)
+        self._groups = np.zeros(0, GROUP)
 
     def prepare(self, arrivals: Arrivals, backlog: int) -> None:
         super().prepare(arrivals, backlog)

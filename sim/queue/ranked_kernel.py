@@ -8,13 +8,13 @@ heap, in which the children of place i are 2 i + 1 and 2 i + 2. Indices are unsi
 """
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kvproof.sim.compiling import compiled, inlined
-from kvproof.sim.queue.records import Cell, Departure, Index, RankRule, ServerState, Table, dtype_of
+from kvproof.sim.queue.ranked_records import Cell, Departure, Group, RankedJob, RankRule, Ticket
+from kvproof.sim.queue.records import Index, ServerState, Table
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -31,50 +31,8 @@ NO_RANK = 1
 RANK_ROSE = 2
 NO_MEMORY = 3
 _ONE = Index(1)
-
-
-class RankedJob(Protocol):
-    """A job in the system."""
-
-    rank: float
-    second_rank: float  # decides between equal ranks
-    number: int
-    job_class: int
-    arrived: float
-    size: float
-    prediction: float
-    age: float
-    stop: float  # the age at which it must next be looked at
-    overhead: float  # the time spent on resuming it
-    resuming: float  # what is left of its present resume
-    cell: Index  # the one that holds its age
-    preemptions: int
-    next: Index  # in an unused slot: the next unused one
-
-
-class Ticket(Protocol):
-    """A job's place in line. In `share`, the rank is the level of the job's group at which it ends."""
-
-    rank: float
-    second_rank: float
-    order: int  # decides between equal second ranks
-    slot: Index
-
-
 # The fields of a ticket, in order. They compare as tuples do, and stay in registers.
 Key = tuple[float, float, int, Index]
-
-
-class Group(Protocol):
-    """Jobs of equal rank. `level` is the service that a job has had if it was in the group all along."""
-
-    level: float
-    jobs: int
-
-
-JOB = dtype_of(RankedJob)
-TICKET = dtype_of(Ticket)
-GROUP = dtype_of(Group)
 
 
 @inlined

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from kvproof.model.policy import ByAge, Mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.ranked import ByClass, ByRank, LastCome, ShortestRemaining, ShortestSize, Ties
-from kvproof.sim.queue.records import CELL, RANK_RULE, Records
+from kvproof.sim.queue.ranked_records import CELL, RANK_RULE
+from kvproof.sim.queue.records import Records
 from kvproof.sim.queue.rules import rate_rule
 
 # The policies that give each server to one job. An `Mlpt` among them is FCFS.

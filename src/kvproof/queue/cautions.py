@@ -3,17 +3,14 @@
 from kvproof.evidence.statistics import Interval
 from kvproof.model.policy import Gittins, Mlpt
 from kvproof.queue.coverage import WARM, Coverage, has_interval, kurtosis
-from kvproof.queue.wasted_resumes import may_waste_resumes
+from kvproof.queue.wasted_resumes import WASTED_RESUMES, may_waste_resumes
 from kvproof.queue.withholding import pays_to_resume
 
 _SHORT = "The run is short for this load: the mean may be low and the interval too narrow. Raise `jobs`."
 _HEAVY = "The sizes have an infinite fourth moment, so the interval is likely too narrow."
 _RARE = "The mean depends on sizes too rare for a run this short, so it may be far too low. Raise `jobs`."
 _COLD = "The empty start may lower the mean by much of the interval's width. Raise `warmup` or `jobs`."
-_WASTED = (
-    "The mean describes only runs of this length, and the queue may have no steady state: with sizes of so "
-    "long a tail, a rare large job can lose the server after each resume and never finish."
-)
+_WASTED = f"The mean describes only runs of this length, and there may be no steady state: {WASTED_RESUMES}"
 # After any of these, the interval can neither support nor refute a claim.
 UNRELIABLE = (_SHORT, _COLD, _HEAVY, _RARE, _WASTED)
 

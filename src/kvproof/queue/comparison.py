@@ -129,7 +129,7 @@ def compare(
         found = fcfs if overloaded else run(policy)
         rows.append(_contender(str(policy), found, fcfs, _formula(queue, policy)))
         for note in found.notes:
-            if note not in fcfs.notes:
+            if note not in notes:
                 concerned.setdefault(note, []).append(str(policy))
-    notes += [f"{'; '.join(names)}: {note}" for note, names in concerned.items()]
+    notes += [f"{note} ({'; '.join(names)})" for note, names in concerned.items()]
     return Comparison(tuple(rows), fcfs.jobs, fcfs.replications, fcfs.seed, tuple(dict.fromkeys(notes)))

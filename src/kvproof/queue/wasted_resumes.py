@@ -14,6 +14,9 @@ from kvproof.model.ranked import ByClass
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.service import server
 
+WASTED_RESUMES = (
+    "with sizes of so long a tail, a rare large job can lose the server after each resume and never finish."
+)
 # A user's memory function is taken to grow for ever as it does at this many mean service times.
 _FAR = 1e6
 

@@ -12,6 +12,7 @@ from kvproof.model.queue import Load, Queue
 from kvproof.model.ranked import LastCome, Sharing, ShortestRemaining, ShortestSize
 from kvproof.queue.mlpt_solver import solve_roughly
 from kvproof.queue.solution import INFINITE_MEAN, Solution
+from kvproof.queue.wasted_resumes import WASTED_RESUMES, may_waste_resumes
 from kvproof.runtime.errors import InputError
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.queue.service import most_precise, server
@@ -130,8 +131,11 @@ def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Wi
     """For a policy that ranks jobs. Its load is that of FCFS without resume costs, and else is measured."""
     baseline = solve_roughly(_one_server(queue), fcfs())
     is_costly = pays_to_resume(queue, policy)
-    if not baseline.stable or runs.abandoned or (is_costly and runs.diverging):
+    if not baseline.stable:
         return Withholding(True, _OUTRUN)
+    may_waste = may_waste_resumes(queue, policy)
+    if runs.abandoned or (is_costly and runs.diverging):
+        return Withholding(True, f"{_OUTRUN} One possible cause: {WASTED_RESUMES}" if may_waste else _OUTRUN)
     if baseline.mean_response is None and (is_costly or not lets_small_jobs_pass(queue, policy)):
         return Withholding(
             False,
@@ -143,6 +147,9 @@ def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Wi
         return Withholding(
             False, "The run cannot tell whether the queue is stable. Raise `jobs` or `replications`."
         )
+    mean = mean_interval(runs.mean_response, 0.05)
+    if may_waste and (mean.half_width or 0) > mean.mean / 4:
+        return Withholding(False, f"No mean is given, as the replications differ widely: {WASTED_RESUMES}")
     return Withholding(False, None)
 
 
