@@ -30,6 +30,8 @@ _LONGEST_WINDOW = 2**17
 # The searches for the two rates use streams from this number on, which the replications do not share.
 _SEARCH = 10**9
 _REFINING_EPISODES = 8
+# The jobs around a window come from the stream whose number is this much higher.
+_OTHERS = 2 * _SEARCH
 # These count in standard deviations of one episode's drift: how far to either side of the root the rates lie
 # while it is refined and then while it is measured, and how far chance may move the backlog.
 _WIDE = 5
@@ -143,14 +145,13 @@ def _measured(plan: _Plan, rate: float, replications: range, episodes: int) -> D
 def _replication(
     plan: _Plan, rates: tuple[float, float], episodes: int, replication: int, tick: Tick
 ) -> Floats:
-    draw = Streams(plan.queue, plan.seed).arrivals(replication)
+    streams = Streams(plan.queue, plan.seed)
+    # The windows have a stream to themselves, so that two policies meet the same jobs in them.
+    draw_window = streams.arrivals(replication)
+    draw_others = streams.arrivals(_OTHERS + replication)
     sums = np.zeros((len(rates), len(Episode._fields)))
     for _ in range(episodes):
-        # The window comes first in the stream, so that two policies meet the same jobs in it.
-        window = draw(plan.window)
-        others = draw(_length(plan) - plan.window)
-        before = _before_window(plan)
-        parts = others.part(slice(before)), window, others.part(slice(before, None))
+        parts = [draw_others(_before_window(plan)), draw_window(plan.window), draw_others(plan.window)]
         jobs = Arrivals(*map(np.concatenate, zip(*parts, strict=True)))
         sums += [_episode(plan, jobs, rate) for rate in rates]
         tick(1)

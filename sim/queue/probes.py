@@ -184,4 +184,4 @@ def _replayed(plan: _Plan, jobs: Arrivals, starts: Integers, probes: Integers, a
     replays.gaps[offsets] = _APART
     replays.sizes[places] = plan.probe.size
     replays.classes[places] = plan.probe.job_class
-    return run_arrivals(plan.queue, plan.policy, replays).response[places]
+    return np.asarray(run_arrivals(plan.queue, plan.policy, replays).response[places])

@@ -83,7 +83,7 @@ def number_at(value: object, what: str, point: Named) -> float:
     raise InputError(f"{what} must give one real number, but at {label_of(point)} gives {quoted(value)}.")
 
 
-def made_at(system: System, point: Named, optional: Collection[str] = ()) -> object:
+def made_at(system: object, point: Named, optional: Collection[str] = ()) -> object:
     """What `system` returns. It is given the `optional` keys of the point only if it takes them."""
     if not callable(system):
         return system

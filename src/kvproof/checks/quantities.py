@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import sympy
 
@@ -16,7 +17,7 @@ from kvproof.proofs.queue.support.stable_rate import highest_rate
 from kvproof.runtime.errors import InputError, nearest, quoted
 
 # A number, or the name of the key that holds it in each point.
-Setting = Number | sympy.Symbol | None
+Setting: TypeAlias = Number | sympy.Symbol | None
 # Gives the estimates for a queue and a policy, from so many jobs and a seed.
 Measure = Callable[[Queue, Policy, int, int], Estimates]
 
