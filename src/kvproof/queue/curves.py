@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Load, Queue, admissible, checked
-from kvproof.queue.formulas import require_formula, solve
+from kvproof.queue.formulas import is_plain, require_formula, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -33,7 +33,7 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
     It is inf where the queue is unstable or the mean infinite. The other parameters stay as the
     queue has them: one made with a `load` keeps its load, and one made with a `capacity` keeps
     its `slowdown_at`. `solve` takes each point where floats fall short, and every point with infinitely many
-    levels, several servers, or a policy other than FCFS and MLPT.
+    levels, with several servers or classes, or under a policy other than FCFS and MLPT.
 
     >>> from kvproof.queue import mlpt, model
     >>> queue = model({1: 0.7, 3: 0.2, 10: 0.1}, arrival_rate=0.2, gamma=0.1)
@@ -48,7 +48,7 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
     columns = {name: np.broadcast_to(array, shape).reshape(-1, 1) for name, array in arrays.items()}
     # NaN marks a point that has no answer yet.
     result = np.full(math.prod(shape), math.nan)
-    if isinstance(policy, Mlpt) and queue.servers == 1 and (count := _level_count(queue, policy, columns)):
+    if isinstance(policy, Mlpt) and is_plain(queue) and (count := _level_count(queue, policy, columns)):
         step = max(_BLOCK // count, 1)
         task = Task("evaluating the points", len(result))
         for start in range(0, len(result), step):

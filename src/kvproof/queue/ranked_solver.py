@@ -13,7 +13,7 @@ from kvproof.model.sizes import Classes, as_classes
 from kvproof.queue.solution import INFINITE_MEAN, ClassMean, Solution
 from kvproof.runtime.errors import InputError
 from kvproof.theory.numbers.digits import certain_digits, float_above
-from kvproof.theory.numbers.systems import Arithmetic, Floats, Value
+from kvproof.theory.numbers.systems import Arithmetic, Floats, Rationals, Value, fraction
 from kvproof.theory.queue.enclosure import Span
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked import by_size, closed, means, ranking
@@ -94,7 +94,7 @@ def solve_ranked(queue: Queue, policy: Solvable, digits: int | None) -> Solution
     *class_spans, span = found.spans
     shares = as_classes(queue.size).shares if queue.classes else ()
     classes = tuple(
-        ClassMean(number, float(share), class_span and _value(class_span))
+        ClassMean(number, float(share), _value(class_span) if class_span else None)
         for number, (share, class_span) in enumerate(zip(shares, class_spans, strict=False), 1)
     )
     result = Solution(
@@ -127,16 +127,23 @@ def _bounds(queue: Queue, policy: Solvable, load: Fraction, digits: int | None) 
         terms = queue.servers + max(queue.classes, 1) * (len(policy.ages) if isinstance(policy, ByAge) else 1)
         return bounded(queue, formula, terms=terms, idle=float(1 - load), digits=digits)
     assert isinstance(policy, ranking.Integrated)
-    shares = np.array(as_classes(queue.size).shares, dtype=float)
     if not ranking.has_finite_mean(queue, policy):
-        return Bounds([None] * (len(shares) + 1), certified=False)
+        return Bounds([None] * (max(queue.classes, 1) + 1), certified=False)
+    if ranking.is_rational(queue, policy):
+        exact = ranking.ranking(queue, policy, load, Rationals())
+        values = means.exact_means(exact)
+        fractions = map(fraction, np.append(values, exact.shares @ values))
+        return Bounds([Span(value, value) for value in fractions], certified=True)
     if digits:
         raise InputError(
-            f"`digits` cannot be certified for {policy}, which is integrated in floats. Drop it."
+            f"`digits` cannot be certified for {policy} unless the sizes and any noise have few values. "
+            "Drop `digits`."
         )
     with np.errstate(all="ignore"):
-        values, errors = means.class_means(ranking.ranking(queue, policy, load))
-    pairs = zip([*values, shares @ values], [*errors, shares @ errors], strict=True)
+        in_floats = ranking.ranking(queue, policy, load, Floats())
+        values, errors = means.class_means(in_floats)
+    shares = in_floats.shares
+    pairs = zip(np.append(values, shares @ values), np.append(errors, shares @ errors), strict=True)
     return Bounds([_around(value, error) for value, error in pairs], certified=False)
 
 
@@ -180,7 +187,7 @@ def mean_by_size(queue: Queue, policy: Solvable, sizes: Array) -> Array:
         load = _stable_load(queue)
         assert load is not None
         assert isinstance(policy, ranking.Integrated)
-        found = by_size.mean_by_size(ranking.ranking(queue, policy, load), service)
+        found = by_size.mean_by_size(ranking.ranking(queue, policy, load, Floats()), service)
     elif isinstance(in_moments, ByAge):
         found = Steps(numbers, in_moments).mean_by_size(work)
     else:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kvproof.theory.numbers.systems import Value
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked.laws import Atoms, Law, Smooth
 
@@ -41,8 +42,8 @@ class Keys:
 
     service: Law
     noise: Law
-    until: float | None
-    square: float | None
+    until: Value | None
+    square: Value | None
 
     @property
     def cost(self) -> int:
@@ -73,7 +74,10 @@ class Keys:
         start = self.service.at(y / z)
         if self.until is None:
             return Contention(start.share_above, start.mean_above, start.square_below, 0 * start.share_above)
-        end = self.service.at(y / last_factor(z, self.until))
+        factor = last_factor(z, self.until)
+        # Where K is 0, the largest jobs pass rank y too.
+        largest = np.where(factor > 0, y / np.where(factor > 0, factor, 1), self.service.marks[-1])
+        end = self.service.at(largest)
         passing = start.share_above - end.share_above
         work = start.mean_above - end.mean_above
         square = end.square_below - start.square_below
@@ -128,4 +132,4 @@ def noise_cuts(factors: Array, until: float | None) -> Array:
     if not until:
         return factors
     fixed = np.r_[1 / until, _NEAR_ONE[until * _NEAR_ONE > 1]]
-    return np.c_[factors, noise_with_last_factor(factors, until), np.tile(fixed, (len(factors), 1))]
+    return np.hstack([factors, noise_with_last_factor(factors, until), np.tile(fixed, (len(factors), 1))])

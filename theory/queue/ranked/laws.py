@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import NDArray
 
 from kvproof.model.sizes import Discrete, PlainSize
 from kvproof.runtime.errors import InputError
+from kvproof.theory.numbers.systems import Value
 from kvproof.theory.queue.grids import Array, inverse_survival
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.panels import Interpolant, Panels
@@ -45,7 +47,7 @@ class Moments(NamedTuple):
 
 
 class Atoms:
-    """A law with finitely many values, in increasing order."""
+    """A law with finitely many values, in increasing order. They may be floats or exact fractions."""
 
     error = 0.0
 
@@ -76,7 +78,7 @@ class Smooth:
     def at(self, x: Array) -> Moments:
         return Moments(*self.table(x))
 
-    def rule(self, cuts: Array, points: int) -> tuple[Array, Array, Array]:
+    def rule(self, cuts: Array, points: int) -> tuple[NDArray[np.intp], Array, Array]:
         """Gauss rules for means over this law, of functions that are smooth between the cuts.
 
         There is a rule for each row of `cuts`. Returns the row, the node and the weight of every point.
@@ -114,16 +116,16 @@ class Source:
     log_unit: float = 0.0
 
 
-def service_law(size: PlainSize, numbers: Server, unit: float) -> Law:
-    """The service time of one class, whose `numbers` are floats, in this unit of time."""
+def service_law(size: PlainSize, numbers: Server, unit: Value) -> Law:
+    """The service time of one class, in this unit of time. A continuous law needs `numbers` in floats."""
     if isinstance(size, Discrete):
-        return Atoms(numbers.service_age(size.value_ratios.floats) / unit, size.share_ratios.floats)
+        return Atoms(numbers.service_age(numbers.ar.array(size.values)) / unit, numbers.ar.array(size.shares))
 
     def survival(time: Array) -> Array:
         return np.asarray(numbers.size.beyond(0, numbers.work_age(time * unit)))
 
     def mean_above(time: float) -> float:
-        return float(numbers.service_tails(numbers.work_age(np.float64(time * unit)), 1)[1]) / unit
+        return float(numbers.service_tails(numbers.work_age(time * unit), 1)[1] / unit)
 
     mean = float(numbers.service_moment(1)) / unit
     kinks = () if numbers.lC is None else (numbers.lC / unit,)

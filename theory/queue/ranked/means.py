@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kvproof.model.ranked import Sharing, ShortestSize
-from kvproof.runtime.progress import Task
+from kvproof.runtime.progress import Task, tracked
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.contention import Contention
@@ -26,6 +26,8 @@ _TOLERANCE = 1e-10
 _ROUNDING = 1e-12
 # What lies past the highest rank is extrapolated from two stretches of ranks, each of this ratio.
 _STRETCH = 1e10
+# Ranks are taken in so many blocks, to show progress.
+_BLOCKS = 16
 
 
 class Means(NamedTuple):
@@ -35,20 +37,21 @@ class Means(NamedTuple):
     errors: Array
 
 
+def exact_means(ranking: Ranking) -> Array:
+    """The means of a ranking in fractions, in the queue's own unit of time."""
+    ranks = np.r_[0 * ranking.unit, ranking.atomic_ranks()]
+    return np.asarray((_up_to(ranking, ranks[:1]) + _over_steps(ranking, ranks)) * ranking.unit)
+
+
 def class_means(ranking: Ranking) -> Means:
-    """The means, in the queue's own unit of time."""
+    """The means of a ranking in floats, in the queue's own unit of time."""
     low, high = ranking.span()
-    service = np.array([keys.service.at(np.zeros(1)).mean_above[0] for keys in ranking.classes])
-    # The keys below the lowest rank, such as those of size 0, all wait alike.
-    lowest = ranking.at(np.array([low]), POINTS)
-    first_wait = ranking.wait(lowest.old_square, lowest.idle, lowest.idle)
-    total = service + (1 - lowest.classes.share_above[:, 0]) * first_wait
+    total = _up_to(ranking, np.array([low]))
+    before, after = ranking.jumps()
     if ranking.is_atomic:
-        before, after = ranking.jumps()
-        total += _over_steps(ranking, np.r_[low, np.c_[before, after].ravel()])
+        total += _over_steps(ranking, np.r_[low, after])
         errors = np.zeros_like(total)
     else:
-        before, after = ranking.jumps()
         if len(before):
             total += _over_steps(ranking, np.c_[before, after].ravel(), every=2)
         integrals, errors = _over_panels(ranking, low, high, total)
@@ -74,12 +77,23 @@ def _exposure(ranking: Ranking, ranks: Array, classes: Contention) -> tuple[Arra
     return classes.passing, ranks
 
 
+def _up_to(ranking: Ranking, lowest: Array) -> Array:
+    """The service times, and the waits of the keys up to the one lowest rank, such as those of size 0."""
+    service = np.array([keys.service.at(0 * lowest).mean_above[0] for keys in ranking.classes])
+    state = ranking.at(lowest, POINTS)
+    wait = ranking.wait(state.old_square, state.idle, state.idle)
+    return np.asarray(service + (1 - state.classes.share_above[:, 0]) * wait)
+
+
 def _over_steps(ranking: Ranking, ranks: Array, every: int = 1) -> Array:
-    """The integrals from one rank to the next, where all the keys in between tie. Takes `every` such step."""
-    state = ranking.at(ranks, POINTS)
-    waits = ranking.wait(state.old_square[1:], state.idle[:-1], state.idle[1:])
+    """The integrals over `every` step from one rank to the next. A step's keys all tie, at its end."""
+    blocks = tracked(np.array_split(ranks, min(len(ranks), _BLOCKS)), "summing over the ranks")
+    state = _state(np.concatenate([_sampled(ranking, block, POINTS) for block in blocks], axis=1))
+    # Just below a step's end, things stand as at its start. Under FB, they change continuously instead.
+    below = slice(1, None) if isinstance(ranking.policy, Sharing) else slice(-1)
+    waits = ranking.wait(state.old_square[1:], state.idle[below], state.idle[1:])
     factor, measure = _exposure(ranking, ranks, state.classes)
-    lost = (1 / state.idle[:-1] - 1) * factor[..., :-1] * np.diff(measure)
+    lost = (1 / state.idle[below] - 1) * factor[..., below] * np.diff(measure)
     return np.asarray((lost - waits * np.diff(state.classes.share_above))[:, ::every].sum(axis=1))
 
 
@@ -89,12 +103,16 @@ def _sampled(ranking: Ranking, ranks: Array, points: int) -> Array:
     return np.vstack([state.idle, state.old_square, *state.classes])
 
 
+def _state(rows: Array) -> State:
+    """The inverse of `_sampled`."""
+    return State(rows[0], rows[1], Contention(*np.split(rows[2:], len(Contention._fields))))
+
+
 def _integrals(ranking: Ranking, found: Panels) -> tuple[Array, Array]:
     """The integrals and their errors, by class and panel."""
-    idle, old_square = found.values[:2]
-    state = State(idle, old_square, Contention(*np.split(found.values[2:], len(Contention._fields))))
-    waits, wait_errors = panels.stieltjes(ranking.wait(old_square, idle, idle), -state.classes.share_above)
-    factor, measure = _exposure(ranking, found.points, state.classes)
+    idle, old_square, classes = _state(found.values)
+    waits, wait_errors = panels.stieltjes(ranking.wait(old_square, idle, idle), -classes.share_above)
+    factor, measure = _exposure(ranking, found.points, classes)
     lost, lost_errors = panels.stieltjes((1 / idle - 1) * factor, measure)
     return waits + lost, wait_errors + lost_errors
 
@@ -106,7 +124,7 @@ def _over_panels(ranking: Ranking, low: float, high: float, rest: Array) -> tupl
 
     def sampled(ranks: Array, points: int = POINTS) -> Array:
         blocks = []
-        for block in np.array_split(ranks, min(len(ranks), 16)):
+        for block in np.array_split(ranks, min(len(ranks), _BLOCKS)):
             blocks.append(_sampled(ranking, block, points))
             task.advance(len(block) // panels.POINTS)
         return np.concatenate(blocks, axis=1)

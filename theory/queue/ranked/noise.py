@@ -12,7 +12,7 @@ import numpy as np
 
 from kvproof.model import sizes
 from kvproof.runtime.errors import InputError
-from kvproof.theory.numbers.systems import Floats
+from kvproof.theory.numbers.systems import Arithmetic, Floats
 from kvproof.theory.queue.grids import Array, inverse_survival
 from kvproof.theory.queue.ranked.laws import Atoms, Law, Source, tabulated
 from kvproof.theory.queue.tails import tails
@@ -29,12 +29,12 @@ _TOO_HEAVY = (
 )
 
 
-def noise_law(noise: sizes.PlainSize | None, square_below: Callable[[Array], Array]) -> Law:
+def noise_law(noise: sizes.PlainSize | None, ar: Arithmetic, square_below: Callable[[Array], Array]) -> Law:
     """The law of the noise. `square_below` gives E[X^2; X <= x] for service times X of mean 1."""
     if noise is None:
-        return Atoms(np.ones(1), np.ones(1))
+        return Atoms(ar.array([1]), ar.array([1]))
     if isinstance(noise, sizes.Discrete):
-        return Atoms(noise.value_ratios.floats, noise.share_ratios.floats)
+        return Atoms(ar.array(noise.values), ar.array(noise.shares))
     beyond = tails(noise, Floats()).beyond
 
     def survival(factor: Array) -> Array:

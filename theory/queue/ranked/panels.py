@@ -25,7 +25,7 @@ Functions = Callable[[Array], Array]
 
 def _to_chebyshev(shares: Array) -> Array:
     """The matrix that takes values at these points to the Chebyshev coefficients of their polynomial."""
-    return np.linalg.inv(chebyshev.chebvander(2 * shares - 1, len(shares) - 1))
+    return np.asarray(np.linalg.inv(chebyshev.chebvander(2 * shares - 1, len(shares) - 1)), dtype=float)
 
 
 def _stieltjes_rule(shares: Array) -> Array:
@@ -40,13 +40,14 @@ def _stieltjes_rule(shares: Array) -> Array:
 def _powers_of(degree: int) -> Array:
     """A Chebyshev polynomial on [0, 1] in powers of its variable, the highest first."""
     powers = Chebyshev.basis(degree, domain=[0, 1]).convert(kind=Polynomial).coef
-    return np.r_[np.zeros(POINTS - len(powers)), powers[::-1]]
+    return np.asarray(np.r_[np.zeros(POINTS - len(powers)), powers[::-1]])
 
 
 _COEFFICIENTS = _to_chebyshev(SHARES)
 _FINE_RULE = _stieltjes_rule(SHARES)
 _COARSE_RULE = _stieltjes_rule(SHARES[::2])
 _RUNNING_INTEGRAL = chebyshev.chebval(2 * SHARES - 1, chebyshev.chebint(_COEFFICIENTS, lbnd=-1)) / 2
+_RUNNING_INTEGRAL[:, 0] = 0
 _POWERS = np.array([_powers_of(degree) for degree in range(POINTS)])
 
 
@@ -145,7 +146,7 @@ class Interpolant:
 
     def __call__(self, x: Array) -> Array:
         """The values, with a leading axis for the functions."""
-        return np.moveaxis(self._polynomials(self._position(x)), -1, 0)
+        return np.asarray(np.moveaxis(self._polynomials(self._position(x)), -1, 0))
 
     def slopes(self, panel: Array, shares: Array) -> Array:
         """The first function's slope against the logarithm, at these shares of the numbered panels."""

@@ -1,4 +1,4 @@
-"""A queue under a policy that ranks jobs by size, by prediction or by age itself, in floats.
+"""A queue under a policy that ranks jobs by size, by prediction or by age itself.
 
 Time is in units of the mean service time, so the arrival rate is the load. The symbols are those of
 `contention`. A job of key y waits load * E[Old^2] / (2 idle(y-) idle(y)), where Old is the service that a job
@@ -7,8 +7,11 @@ key do not count in idle(y-), since ties go to the earliest arrival. While the j
 preempted, a unit of its service takes 1 / idle(u-).
 
 FB is the same with the age as the rank. Then y is the job's size, and every job counts with min(X, y).
+
+The numbers are floats, or may be exact fractions if the sizes and the noise are discrete.
 """
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,7 +23,7 @@ from kvproof.model.queue import Queue
 from kvproof.model.ranked import Sharing, ShortestRemaining, ShortestSize
 from kvproof.runtime import limits
 from kvproof.runtime.progress import tracked
-from kvproof.theory.numbers.systems import TIE, Floats
+from kvproof.theory.numbers.systems import TIE, Arithmetic, Floats, Value
 from kvproof.theory.queue.grids import Array
 from kvproof.theory.queue.ranked import panels
 from kvproof.theory.queue.ranked.closed import class_servers
@@ -33,10 +36,15 @@ Integrated = ShortestRemaining | ShortestSize | Sharing
 
 # The integrals stop at this rank, well before the tables of the service times do.
 HIGHEST_RANK = 1e115
+# The most ranks of the first panels, counted once for each class.
+MOST_RANKS = 5_000_000
 # The most pairs of a rank and a point of a law that the first panels may take, and that halving them may add.
 MOST_PAIRS = 200_000_000
 _HALVING_PAIRS = 20_000_000
 _MOST_HALVINGS = 20_000
+# The most keys, and pairs of a key and a point of a law, that are taken in exact fractions.
+_MOST_EXACT_KEYS = 500
+_MOST_EXACT_PAIRS = 5_000
 # Of a law's marks, so many become edges of the first panels.
 _MOST_MARKS = 12
 
@@ -56,9 +64,9 @@ class Ranking:
     policy: Integrated
     classes: tuple[Keys, ...]
     shares: Array
-    unit: float
-    load: float
-    idle: float
+    unit: Value
+    load: Value
+    idle: Value
 
     @property
     def noise(self) -> Law:
@@ -92,18 +100,24 @@ class Ranking:
 
     def _factors(self, noises: Array) -> Array:
         """The factors Z and K, by which a service time gives a job's first and last rank."""
-        factors = np.union1d(noises, last_factor(noises, self.until or 0.0))
+        factors = np.union1d(noises, last_factor(noises, self.until or 0))
         return np.asarray(factors[factors > 0])
 
+    def atomic_ranks(self) -> Array:
+        """The positive first and last ranks of jobs that have a probability of their own, in order."""
+        services = [keys.service.marks for keys in self.classes if isinstance(keys.service, Atoms)]
+        if not services or not isinstance(self.noise, Atoms):
+            return np.empty(0)
+        return np.unique(np.outer(np.concatenate(services), self._factors(self.noise.values)))
+
     def jumps(self) -> tuple[Array, Array]:
-        """The ends of short intervals around the ranks that have a probability of their own.
+        """The ends of short intervals around the `atomic_ranks`, in floats.
 
         Ranks that differ only by rounding, as 3 * 0.1 and 0.3 do, share one interval and so tie.
         """
-        services = [keys.service.marks for keys in self.classes if isinstance(keys.service, Atoms)]
-        if not services or not isinstance(self.noise, Atoms):
-            return np.empty(0), np.empty(0)
-        ranks = np.unique(np.outer(np.concatenate(services), self._factors(self.noise.values)))
+        ranks = self.atomic_ranks()
+        if not len(ranks):
+            return ranks, ranks
         apart = ranks[1:] > ranks[:-1] * (1 + 4 * TIE)
         return ranks[np.r_[True, apart]] * (1 - TIE), ranks[np.r_[apart, True]] * (1 + TIE)
 
@@ -126,7 +140,7 @@ class Ranking:
 
 
 def _thinned(marks: Array, most: int = _MOST_MARKS) -> Array:
-    return marks[np.unique(np.linspace(0, len(marks) - 1, most).round().astype(int))]
+    return np.unique(marks[np.linspace(0, len(marks) - 1, most).round().astype(int)])
 
 
 def _noise_of(queue: Queue, policy: Integrated) -> sizes.PlainSize | None:
@@ -146,29 +160,41 @@ def has_finite_mean(queue: Queue, policy: Integrated) -> bool:
     return size_index > 2 or is_finite_despite(size_index, _noise_of(queue, policy), _until_of(policy))
 
 
-def ranking(queue: Queue, policy: Integrated, load: Fraction) -> Ranking:
+def is_rational(queue: Queue, policy: Integrated) -> bool:
+    """Whether the sizes and the noise have so few values that the means are worth finding exactly."""
+    noise = _noise_of(queue, policy)
+    counts = [
+        len(law.values) if isinstance(law, sizes.Discrete) and not law.rounded else math.inf
+        for law in (*sizes.as_classes(queue.size).sizes, noise or sizes.as_size({1: 1}))
+    ]
+    *size_counts, noise_count = counts
+    pairs = sum(size_counts) * noise_count
+    return pairs <= _MOST_EXACT_KEYS and pairs * noise_count * len(size_counts) <= _MOST_EXACT_PAIRS
+
+
+def ranking(queue: Queue, policy: Integrated, load: Fraction, ar: Arithmetic) -> Ranking:
     """The queue, which is stable at this load and has a finite mean."""
-    whole, servers = class_servers(queue, Floats())
+    whole, servers = class_servers(queue, ar)
     classes = sizes.as_classes(queue.size)
-    shares = np.array(classes.shares, dtype=float)
-    unit = float(whole.service_moment(1))
+    shares = ar.array(classes.shares)
+    unit = whole.service_moment(1)
     pairs = list(zip(classes.sizes, servers, strict=True))
     services = [service_law(size, numbers, unit) for size, numbers in tracked(pairs, "tabulating the sizes")]
     noise = _noise_of(queue, policy)
-    factors = noise_law(noise, lambda x: shares @ [service.at(x).square_below for service in services])
+    factors = noise_law(noise, ar, lambda x: shares @ [service.at(x).square_below for service in services])
     until = _until_of(policy)
     needs_square = until is not None and outlasts_preemption(noise, until)
     keys = tuple(
         Keys(
             service,
             factors,
-            until=None if until is None else float(until),
-            square=float(numbers.service_moment(2)) / unit / unit if needs_square else None,
+            until=None if until is None else ar.number(until),
+            square=numbers.service_moment(2) / unit / unit if needs_square else None,
         )
         for service, numbers in zip(services, servers, strict=True)
     )
     _require_affordable(keys, factors)
-    return Ranking(policy, keys, shares, unit, float(load), float(1 - load))
+    return Ranking(policy, keys, shares, unit, ar.number(load), ar.number(1 - load))
 
 
 def _require_affordable(classes: tuple[Keys, ...], noise: Law) -> None:
@@ -176,10 +202,8 @@ def _require_affordable(classes: tuple[Keys, ...], noise: Law) -> None:
     if isinstance(noise, Atoms):
         atoms = sum(len(keys.service.values) for keys in classes if isinstance(keys.service, Atoms))
         all_atoms = all(isinstance(keys.service, Atoms) for keys in classes)
-        ranks += atoms * len(noise.values) * (4 if all_atoms else 2 * panels.POINTS)
-    limits.at_most(
-        ranks * sum(keys.cost for keys in classes),
-        MOST_PAIRS,
-        "The number of terms in the formula",
-        "Use fewer distinct values in `size` or `noise`, or fewer classes, or use `simulate`.",
-    )
+        ranks += atoms * len(noise.values) * (2 if all_atoms else 2 * panels.POINTS)
+    remedy = "Use fewer distinct values in `size` or `noise`, or fewer classes, or use `simulate`."
+    limits.at_most(ranks * len(classes), MOST_RANKS, "The number of ranks in the formula", remedy)
+    pairs = ranks * sum(keys.cost for keys in classes)
+    limits.at_most(pairs, MOST_PAIRS, "The number of terms in the formula", remedy)
