@@ -44,12 +44,13 @@ from kvproof.proofs.queue.scheduling.support import (
 )
 from kvproof.proofs.queue.support.assumptions import STABLE
 
-# The share at which the formula is checked.
-C = Fraction(1, 4)
+# The values of C at which the formula is checked. At the second, each of its minima goes both ways.
+_SHARES = (Fraction(1, 4), Fraction(3, 4))
 
 
-def response(jobs: Jobs, job: Job, others_until: Fraction = C, own_until: Fraction = C) -> Fraction:
-    """The formula. Only a mutant gives the other jobs another share than this one's."""
+def response(
+    jobs: Jobs, job: Job, C: Fraction, limits_others: bool = True, limits_own: bool = True
+) -> Fraction:
     x = job.size
     y = job.prediction
 
@@ -59,11 +60,12 @@ def response(jobs: Jobs, job: Job, others_until: Fraction = C, own_until: Fracti
     def served_first(other: Job) -> Fraction:
         if other.prediction <= y:
             return other.size
-        return max(other.size - min(other.prediction - y, others_until * other.prediction), Fraction(0))
+        locked_from = C * other.prediction if limits_others else other.size
+        return max(other.size - min(other.prediction - y, locked_from), Fraction(0))
 
     up_to = jobs.load(lambda other: other.prediction <= y)
     wait = jobs.rate_of(lambda other: served_first(other) ** 2) / (2 * (1 - up_to) * (1 - below(y)))
-    exposed = min(x, own_until * y)
+    exposed = min(x, C * y) if limits_own else x
     return wait + jobs.integral(lambda rank: 1 / (1 - below(rank)), y - exposed, y) + x - exposed
 
 
@@ -82,13 +84,13 @@ LIMITED_PREEMPTION = Claim(
     assumptions=[STABLE, FREE_PREEMPTION, EARLIEST_WINS],
     uses=[SOAP.id],
     formula=response,
-    checks=checks_of(THREE_SIZES_WITH_NOISE, sprpt(C)),
+    checks=[check for C in _SHARES for check in checks_of(THREE_SIZES_WITH_NOISE, sprpt(C), C=C)],
     mutants=[
         Mutant(
             "forgets that the other jobs cannot be preempted either",
-            partial(response, others_until=Fraction(1)),
+            partial(response, limits_others=False),
         ),
-        Mutant("lets the job itself be preempted to its end", partial(response, own_until=Fraction(1))),
+        Mutant("lets the job itself be preempted to its end", partial(response, limits_own=False)),
         Mutant("takes the predictions as exact", with_exact_predictions(response)),
     ],
 )

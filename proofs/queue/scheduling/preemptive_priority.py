@@ -56,7 +56,7 @@ PREEMPTIVE_PRIORITY = Claim(
     assumptions=[STABLE, FREE_PREEMPTION, EARLIEST_WINS],
     uses=[SOAP.id],
     formula=response,
-    checks=checks_of(THREE_CLASSES, priority(preemptive=True), jobs=70_000),
+    checks=checks_of(THREE_CLASSES, priority(preemptive=True), jobs=90_000),
     mutants=[
         Mutant("forgets the interruptions once a job has started", partial(response, is_interrupted=False)),
     ],

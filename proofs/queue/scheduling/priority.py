@@ -56,7 +56,7 @@ PRIORITY = Claim(
     assumptions=[STABLE, EARLIEST_WINS],
     uses=[SOAP.id],
     formula=response,
-    checks=checks_of(THREE_CLASSES, priority(), jobs=70_000),
+    checks=checks_of(THREE_CLASSES, priority(), jobs=90_000),
     mutants=[
         Mutant("never waits for a running job of a lower class", _without_lower_classes),
     ],

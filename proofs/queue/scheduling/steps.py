@@ -48,8 +48,8 @@ _STEPS = range(len(RANKS))
 
 def _slice(job: Job, step: int) -> Fraction:
     """The service that a job gets in one step."""
-    end = min(job.size, AGES[step + 1]) if step + 1 < len(AGES) else job.size
-    return max(Fraction(end - AGES[step]), Fraction(0))
+    end = min(job.size, Fraction(AGES[step + 1])) if step + 1 < len(AGES) else job.size
+    return max(end - AGES[step], Fraction(0))
 
 
 def response(jobs: Jobs, job: Job, joins_steps: bool = True, looks_ahead: bool = True) -> Fraction:

@@ -7,6 +7,7 @@ written. Many jobs then tie, which tests the tie rule too.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 from kvproof.evidence.check import Check
@@ -65,8 +66,8 @@ class Jobs:
         return sum(((end - start) * step((start + end) / 2) for start, end in pairwise(edges)), Fraction(0))
 
 
-# The mean response time of one kind of job among these.
-Response = Callable[[Jobs, Job], Fraction]
+# The mean response time of one kind of job, from all the jobs, that kind, and any parameters of the policy.
+Response = Callable[..., Fraction]
 
 
 def jobs_of(queue: Queue) -> Jobs:
@@ -93,26 +94,32 @@ def _mean(formula: Response, jobs: Jobs, job_class: int | None = None) -> Fracti
 def with_exact_predictions(formula: Response) -> Response:
     """The slip of taking each job's size for its prediction."""
 
-    def slipped(jobs: Jobs, job: Job) -> Fraction:
+    def slipped(jobs: Jobs, job: Job, **parameters: Fraction) -> Fraction:
         kinds = tuple(replace(kind, prediction=kind.size) for kind in jobs.kinds)
-        return formula(Jobs(kinds), replace(job, prediction=job.size))
+        return formula(Jobs(kinds), replace(job, prediction=job.size), **parameters)
 
     return slipped
 
 
-def checks_of(queue: Queue, policy: Policy, jobs: int = 25_000) -> list[Check]:
-    """A simulation of each class's mean in this queue, and a comparison with the library's exact mean."""
+def checks_of(queue: Queue, policy: Policy, jobs: int = 25_000, **parameters: Fraction) -> list[Check]:
+    """A simulation of each class's mean in this queue, and a comparison with the library's exact mean.
+
+    The formula is given the policy's `parameters`.
+    """
     scenario = Scenario(f"three classes of discrete sizes under {policy}", queue, policy, jobs)
+
+    def mean(formula: Response, of: Queue, job_class: int | None = None) -> Fraction:
+        return _mean(partial(formula, **parameters), jobs_of(of), job_class)
 
     def matches_the_simulation(formula: Response, runs: Replications) -> Iterator[Prediction]:
         for number, means in enumerate((runs.class_response / runs.class_jobs).T, 1):
-            yield Prediction(f"E[T] of class {number}", _mean(formula, jobs_of(queue), number), means)
+            yield Prediction(f"E[T] of class {number}", mean(formula, queue, number), means)
 
     def matches_the_library(formula: Response) -> Iterator[Case]:
         for name, each in (("the simulated queue", queue), ("a queue at load 0.99", _CROWDED)):
-            yield equal(f"E[T] in {name}", _mean(formula, jobs_of(each)), solve(each, policy).exact)
+            yield equal(f"E[T] in {name}", mean(formula, each), solve(each, policy).exact)
 
     return [
         Simulation(scenario.name, scenario.sample, matches_the_simulation, MARGIN),
-        Exact("the library's mean in two queues with ties", matches_the_library),
+        Exact(f"the library's mean in two queues with ties, under {policy}", matches_the_library),
     ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kvproof.model.numbers import listed
 from kvproof.model.policy import ByAge, Mlpt, Policy
 from kvproof.model.queue import Queue, checked, memory_values, require_plain
+from kvproof.model.ranked import LastCome, Sharing
 from kvproof.queue.construction import changed
 from kvproof.queue.formulas import is_plain, require_formula, solve
 from kvproof.queue.ranked_solver import as_closed
@@ -90,11 +91,9 @@ class _SymbolicSystem:
 
     def mean_response(self) -> Value | None:
         """The mean if the queue is stable, or None if it is infinite even then."""
-        if self.server.size.order <= 1:
+        if self.server.size.order <= (1 if isinstance(self.policy, LastCome | Sharing) else 2):
             return None
         if isinstance(self.policy, Mlpt) and is_plain(self.queue):
-            if self.server.size.order <= 2:
-                return None
             return slices.mean_response(self.server, self._levels(self.policy, 2))[0][0]
         means = closed.class_means(self.queue, self.policy, self.server.ar, self.given)
         return closed.overall(self.queue, means, self.server.ar)

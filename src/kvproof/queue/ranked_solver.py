@@ -132,7 +132,7 @@ def _bounds(queue: Queue, policy: Solvable, load: Fraction, digits: int | None) 
     if ranking.is_rational(queue, policy):
         exact = ranking.ranking(queue, policy, load, Rationals())
         values = means.exact_means(exact)
-        fractions = map(fraction, np.append(values, exact.shares @ values))
+        fractions = map(fraction, np.append(values, exact.shares @ values).tolist())
         return Bounds([Span(value, value) for value in fractions], certified=True)
     if digits:
         raise InputError(

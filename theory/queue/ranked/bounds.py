@@ -27,7 +27,7 @@ from kvproof.theory.queue.service import server
 
 # Formulas with more terms than these, such as steps or servers, are not tried in fractions or in balls.
 _EXACT_TERMS = 1_000
-BALL_TERMS = 100_000
+_BALL_TERMS = 100_000
 # The bits are doubled only while their product with the terms is at most this.
 _MOST_TERM_BITS = 2**22
 _MOST_DOUBLINGS = 6
@@ -76,7 +76,7 @@ def bounded(queue: Queue, formula: Formula, *, terms: int, idle: float, digits: 
             return Bounds(_spans(formula, Rationals()), certified=True)
         except NotRational:
             pass
-    if not queue.floats_only and terms <= BALL_TERMS:
+    if not queue.floats_only and terms <= _BALL_TERMS:
         bits = bits_for(digits or 17)
         for _ in range(_MOST_DOUBLINGS):
             with arb_precision(bits):
@@ -95,12 +95,14 @@ def bounded(queue: Queue, formula: Formula, *, terms: int, idle: float, digits: 
 
 def load_of(queue: Queue) -> Bounds:
     """Bounds on each server's load, without resume costs."""
+    with np.errstate(all="ignore"):
+        if server(queue, Floats()).size.order <= 1:
+            return Bounds([None], certified=not queue.floats_only)
+    if isinstance(queue.arrivals, Load):
+        return Bounds([Span(queue.arrivals.value, queue.arrivals.value)], certified=True)
 
     def load(ar: Arithmetic) -> list[Value | None]:
         numbers = server(queue, ar)
-        return [None if numbers.size.order <= 1 else numbers.lam * numbers.service_moment(1) / queue.servers]
+        return [numbers.lam * numbers.service_moment(1) / queue.servers]
 
-    found = bounded(queue, load, terms=1, idle=1.0)
-    if isinstance(queue.arrivals, Load):
-        return Bounds([Span(queue.arrivals.value, queue.arrivals.value)], certified=True)
-    return found
+    return bounded(queue, load, terms=1, idle=1.0)

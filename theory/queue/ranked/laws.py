@@ -144,6 +144,10 @@ def tabulated(source: Source, low: float, most: float) -> Smooth:
         raise InputError("A distribution is too narrow for floating point. Give it as discrete:VALUE=1.")
     marks = np.unique(np.clip(np.r_[low, landmarks, source.kinks, high], low, high))
     edges = panels.edges_between(low, high, marks)
+    # Edges that crowd each other would leave a step that is too narrow to resolve.
+    inner = edges[1:-1]
+    is_apart = np.minimum(inner / edges[:-2], high / inner) > 1 + _STEP_WIDTH / 2
+    edges = np.r_[low, inner[is_apart], high]
 
     def weighted(x: Array) -> Array:
         """x^n P(V > x) for n = 0, 1 and 2, and then P(V <= x) if it is known."""

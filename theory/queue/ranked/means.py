@@ -22,6 +22,9 @@ from kvproof.theory.queue.ranked.ranking import HIGHEST_RANK, Ranking, State
 POINTS = 10
 _CHECK_POINTS = 7
 _TOLERANCE = 1e-10
+# Once the work has grown costly, it goes on only to reach this tolerance, and up to so many times its limit.
+_COSTLY_TOLERANCE = 1e-5
+_EXTRA_EFFORT = 4
 # The relative error that is allowed for in sums of floats.
 _ROUNDING = 1e-12
 # What lies past the highest rank is extrapolated from two stretches of ranks, each of this ratio.
@@ -135,12 +138,14 @@ def _over_panels(ranking: Ranking, low: float, high: float, rest: Array) -> tupl
 
     def excess(found: Panels) -> Array:
         values, errors = _integrals(ranking, found)
-        shares = errors / (rest + values.sum(axis=1))[:, None]
-        if shares.sum(axis=1).max() <= _TOLERANCE:
+        shares = errors / (rest + np.abs(values).sum(axis=1))[:, None]
+        is_costly = len(found.left) - len(left) > ranking.most_halvings / 2
+        tolerance = _COSTLY_TOLERANCE if is_costly else _TOLERANCE
+        if shares.sum(axis=1).max() <= tolerance:
             return np.zeros(len(found.left))
-        return np.asarray(shares.max(axis=0) * len(found.left) / _TOLERANCE)
+        return np.asarray(shares.max(axis=0) * len(found.left) / tolerance)
 
-    found = panels.refined(sampled, left, right, excess, ranking.most_halvings)
+    found = panels.refined(sampled, left, right, excess, _EXTRA_EFFORT * ranking.most_halvings)
     values, errors = (part.sum(axis=1) for part in _integrals(ranking, found))
     if isinstance(ranking.noise, Smooth) and any(
         isinstance(keys.service, Smooth) for keys in ranking.classes

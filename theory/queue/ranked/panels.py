@@ -118,11 +118,14 @@ def running_integral(values: Array, widths: Array) -> Array:
 
 
 def stieltjes(integrand: Array, measure: Array) -> tuple[Array, Array]:
-    """The integral of `integrand` d`measure` over each panel, and how far half the points would miss it."""
+    """The integral of `integrand` d`measure` over each panel, and an estimate of its error."""
     rise = measure - measure[..., :1]
     fine = (integrand @ _FINE_RULE * rise).sum(axis=-1)
     coarse = (integrand[..., ::2] @ _COARSE_RULE * rise[..., ::2]).sum(axis=-1)
-    return fine, np.abs(fine - coarse)
+    # If both functions step between the same two points, both rules draw a straight line and so agree.
+    # The misfit of a step is at least 1/32 of its height, and the line errs by up to half the heights'
+    # product.
+    return fine, np.abs(fine - coarse) + 512 * misfit(integrand) * misfit(measure)
 
 
 class Interpolant:

@@ -45,8 +45,9 @@ _MOST_HALVINGS = 20_000
 # The most keys, and pairs of a key and a point of a law, that are taken in exact fractions.
 _MOST_EXACT_KEYS = 500
 _MOST_EXACT_PAIRS = 5_000
-# Of a law's marks, so many become edges of the first panels.
+# Of a law's marks, so many are used, and of their products, so many become edges of the first panels.
 _MOST_MARKS = 12
+_MOST_EDGES = 80
 
 
 class State(NamedTuple):
@@ -132,7 +133,7 @@ class Ranking:
         """The left and right ends of panels that cover these ranks, all but the `jumps`."""
         factors = self._factors(_thinned(self.noise.marks))
         services = np.concatenate([_thinned(keys.service.marks) for keys in self.classes])
-        edges = panels.edges_between(low, high, _thinned(np.unique(np.outer(services, factors)), 300))
+        edges = panels.edges_between(low, high, _thinned(np.unique(np.outer(services, factors)), _MOST_EDGES))
         before, after = self.jumps()
         in_a_jump = np.searchsorted(before, edges, side="right") > np.searchsorted(after, edges)
         edges = edges[~in_a_jump]

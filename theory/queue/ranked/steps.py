@@ -116,8 +116,12 @@ class Steps:
         count = self._finite_steps
         if count < len(self._ranks):
             is_bounded = count > 0 and numbers.size.largest < math.inf
-            if not (is_bounded and numbers.size.beyond(0, self._work[count]) == 0):
+            share_delayed = numbers.size.beyond(0, self._work[count]) if is_bounded else 1
+            if share_delayed > 0:
                 return None
+            if not share_delayed == 0:  # noqa: SIM201
+                # A ball cannot tell whether the largest size is just this age. It says so by being no number.
+                return share_delayed / 0
         shares, _, last_slices = self._slice_moments(numbers, 1)
         before, stretches = self._lines(count)
         terms = [shares[j] * before[j] + last_slices[j] * stretches[j] for j in range(count)]
