@@ -131,8 +131,8 @@ def _bounds(queue: Queue, policy: Solvable, load: Fraction, digits: int | None) 
         return Bounds([None] * (max(queue.classes, 1) + 1), certified=False)
     if ranking.is_rational(queue, policy):
         exact = ranking.ranking(queue, policy, load, Rationals())
-        values = means.exact_means(exact)
-        fractions = map(fraction, np.append(values, exact.shares @ values).tolist())
+        rationals: Value = means.exact_means(exact)
+        fractions = map(fraction, [*rationals, rationals @ exact.shares])
         return Bounds([Span(value, value) for value in fractions], certified=True)
     if digits:
         raise InputError(
