@@ -59,6 +59,32 @@ def print_short_runs():
             print(f"| {name} | {jobs:,.0f} | " + " | ".join(cells) + " |", flush=True)
 
 
+HEAVY = queue.model("lognormal:0,1.5", load=0.7)
+CLASSES = queue.model(job_classes=[(0.6, "exponential:0.5"), (0.02, "exponential:25")])
+RANKED_RUNS = {
+    "`lognormal:0,1.5`, load 0.7, SRPT": (HEAVY, queue.srpt(), (1e3, 2e4)),
+    "`lognormal:0,1.5`, load 0.7, PS": (HEAVY, queue.ps(), (1e3, 2e4)),
+    "`pareto:2.5,1`, load 0.7, FB": (queue.model("pareto:2.5,1", load=0.7), queue.fb(), (1e3, 2e4)),
+    "M/M/1, load 0.9, PLCFS": (queue.model("exponential:1", load=0.9), queue.plcfs(), (3e3, 5e4)),
+    "M/M/50, load 0.9": (queue.model("exponential:1", load=0.9, servers=50), queue.fcfs(), (7e3, 5e4)),
+    "Two classes, load 0.8, priority": (CLASSES, queue.priority(), (2e4, 1e5)),
+}
+
+
+def print_ranked_runs():
+    print("| Queue | Jobs | Mean | Each class |\n|---|---|---|---|")
+    for name, (model, policy, lengths) in RANKED_RUNS.items():
+        truth = queue.solve(model, policy)
+        for jobs in lengths:
+            runs = [queue.simulate(model, policy, jobs=jobs, seed=seed) for seed in range(RUNS)]
+            overall = cover([run.interval for run in runs], truth.mean_response)
+            by_class = [
+                cover([run.classes[index].interval for run in runs], part.mean_response)
+                for index, part in enumerate(truth.classes)
+            ]
+            print(f"| {name} | {jobs:,.0f} | {overall} | {', '.join(by_class)} |", flush=True)
+
+
 def print_controls_and_precision():
     print(f"| Controls | Cover, of {RUNS} | True error, rms | Mean half-width |\n|---|---|---|---|")
     plain, controlled = (measured(PAPER, jobs=100_000, replications=40, controls=on) for on in (False, True))
@@ -81,6 +107,8 @@ def print_controls_and_precision():
 
 if __name__ == "__main__":
     print_short_runs()
+    print()
+    print_ranked_runs()
     if "--short" not in sys.argv:
         print()
         print_controls_and_precision()

@@ -19,10 +19,14 @@ from kvproof.cli.main import app, run
 
 MODULES = [
     kvproof,
-    *(getattr(kvproof, name) for name in ("queue", "batch", "logs", "engine", "checks", "tables")),
+    *(
+        getattr(kvproof, name)
+        for name in ("queue", "batch", "polynomial", "logs", "engine", "checks", "tables")
+    ),
 ]
 # Made by a function and handed back to the library. Their insides are not promised.
-OPAQUE = {"Queue", "Mlpt", "Gittins", "ByAge", "Workload", "Config", "Numeric", "Simulation", "Case"}
+POLICIES = {kind.__name__ for kind in typing.get_args(kvproof.queue.Policy)}
+OPAQUE = {"Queue", *POLICIES, "Workload", "Config", "Numeric", "Simulation", "Case"}
 INTERNAL = (
     "Claim(classical)",
     "Claim(origin)",
@@ -32,6 +36,9 @@ INTERNAL = (
     "Observed(sample)",
     "Evidence.gap",
     "Evidence.half_width",
+    "Evidence.margin",
+    "Reading.errors",
+    "Reading.exact",
     "Log.path",
 )
 SET_LATER = {"Cycles": {"count", "notes"}, "Derivation": {"lengths", "shares"}}
@@ -46,6 +53,7 @@ KEYED_BY_DATA = {
 }
 
 QUEUE = "--size discrete:1=0.9,10=0.1 --load 0.5 --gamma 0.1"
+CLASSES = "--job-class 0.2@exponential:1 --job-class 0.2@exponential:1"
 LOG = "--size trace:example --load 0.5"
 ENGINE = "example --kv-tokens 20000 --step-time 0.006,2e-5,4e-8 --rate 8"
 COMMANDS = {
@@ -56,6 +64,8 @@ COMMANDS = {
     "table thresholds": "",
     "queue solve": f"{LOG} --thresholds 400",
     "queue simulate": f"{QUEUE} --thresholds 1 --jobs 1000",
+    "queue solve --policy priority": CLASSES,
+    "queue simulate --policy priority": f"{CLASSES} --jobs 1000",
     "queue simulate --replay": LOG,
     "queue optimize": f"{QUEUE} --levels 2",
     "queue compare": f"{QUEUE} --levels 2 --jobs 1000",

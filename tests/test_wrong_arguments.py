@@ -20,11 +20,16 @@ SERVED = {"log": LOG, "config": engine.config(1000, step_time="1,0,0")}
 # Each function, with arguments that it accepts.
 CALLS = [
     (queue.model, {"size": "exponential:1", "load": 0.5}),
+    (queue.model, {"job_classes": [(1, "exponential:1")]}),
     (queue.mlpt, {"quantum": 1, "levels": 2}),
     (queue.mlpt, {"thresholds": [1]}),
     (queue.fcfs, {}),
     (queue.gittins, {}),
     (queue.by_age, {"rank": abs, "ages": [1]}),
+    (queue.by_rank, {"rank": lambda age: age}),
+    (queue.steps, {"ages": [1], "ranks": [1, 2]}),
+    *((make, {}) for make in (queue.srpt, queue.sprpt, queue.sjf, queue.spjf, queue.psjf, queue.pspjf)),
+    *((make, {}) for make in (queue.fb, queue.ps, queue.plcfs, queue.priority)),
     (queue.solve, {"queue": QUEUE}),
     (queue.simulate, {"queue": QUEUE, "jobs": 20}),
     (queue.optimize, {"queue": QUEUE, "levels": 1}),

@@ -15,6 +15,7 @@ from kvproof.proofs.queue import (
     mean_from_balance,
     mean_response,
     merged_wait,
+    scheduling,
     slice_form,
     slice_moments,
     square_effective_service,
@@ -49,6 +50,7 @@ from kvproof.proofs.queue.quantum import (
     slope,
     slope_sign,
 )
+from kvproof.proofs.queue.scheduling import soap_route, soap_route_schedule
 from kvproof.proofs.queue.simulator import kernels, reference_loop, replications, streams
 from kvproof.proofs.queue.slowdown import mean_service, monotone, service_tails, service_time
 from kvproof.proofs.queue.solver import (
@@ -124,4 +126,7 @@ CLAIMS = (
     *delay_transform.CLAIMS,
     *quantiles.CLAIMS,
     *mean_by_size.CLAIMS,
+    *scheduling.CLAIMS,
+    *soap_route_schedule.CLAIMS,
+    *soap_route.CLAIMS,
 )

@@ -50,7 +50,8 @@ The machine proves step 2 for every distribution and every k, with the d_j as un
 the d_j in the formula are the waits that the argument of Lemma 4.4 arrives at. That jobs do wait so long is
 supported but not proved, and so the theorem too is only supported. Its value is compared with three other
 routes: the library's solver (claim queue.mlpt.slice-form), a Markov chain with Little's law (claim
-queue.classical.little), and simulation.
+queue.classical.little), and simulation. A fourth route derives it from the SOAP theorem, without those lemmas
+(claim queue.mlpt.mean-from-soap).
 
 Coq does not prove this theorem, or Lemmas 4.3 and 4.4, because their arguments need a stationary queue. It
 proves what lies on either side of that step:

@@ -148,3 +148,16 @@ def test_a_replay_refuses_missing_or_bad_columns(policy, columns, words):
 def test_bad_arguments(make, words):
     with pytest.raises(InputError, match=words):
         make()
+
+
+@pytest.mark.parametrize("slowdown_at", ["0.3", "6/13x"])
+def test_a_slowdown_at_one_of_the_sizes_keeps_the_load(slowdown_at):
+    model = queue.model({0.3: 0.5, 1: 0.5}, load=0.7, slowdown_at=slowdown_at, beta=0.5)
+    assert queue.simulate(model, jobs=1e5).load == pytest.approx(0.7, rel=0.005)
+
+
+@pytest.mark.parametrize("policy", [queue.fcfs(), queue.priority(), queue.ps(), queue.srpt()], ids=str)
+def test_so_it_does_beside_a_class_with_a_density(policy):
+    model = queue.model(job_classes=[(0.5, {0.3: 1}), (0.3, "exponential:1")], slowdown_at=0.3, beta=0.5)
+    solved = queue.solve(model, policy).mean_response
+    assert queue.simulate(model, policy, jobs=2e5).mean_response == pytest.approx(solved, rel=0.03)

@@ -14,6 +14,7 @@ from kvproof.theory.numbers.systems import Arithmetic, Balls, Floats, Value
 from kvproof.theory.queue.tails import Tails, tails
 
 _AMPLE_BITS = 2048
+_AMPLE_WIDTH = 1e-200
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,15 @@ def server(queue: Queue, ar: Arithmetic, given: Mapping[str, Value] | None = Non
 def most_precise(queue: Queue) -> Iterator[Arithmetic]:
     """The number system for a few moments of this queue, with bits to spare for any cancellation."""
     with arb_precision(_AMPLE_BITS), np.errstate(all="ignore"):
-        yield Floats() if queue.floats_only else Balls()
+        yield Floats() if queue.floats_only or _slows_at_an_atom(queue) else Balls()
+
+
+def _slows_at_an_atom(queue: Queue) -> bool:
+    """Whether balls lose the moments of S, as they cannot tell on which side of the slowdown a size lies."""
+    numbers = server(queue, Balls())
+    if numbers.lC is None:
+        return False
+    return bool(numbers.size.beyond(0, numbers.lC).rad() > _AMPLE_WIDTH)
 
 
 def _mapped(memory: MemoryFunction, ar: Arithmetic) -> Callable[[Value], Value]:

@@ -87,7 +87,7 @@ def _slice_starts(queue: Queue, policy: Mlpt) -> list[Fraction]:
     work = list(policy.thresholds)
     if queue.clock == "service":
         work = [min(age, slowdown) + queue.beta * max(age - slowdown, Fraction(0)) for age in work]
-    return [_time_alone(queue, policy, size) for size in (0, *work)]
+    return [_time_alone(queue, policy, size) for size in (Fraction(0), *work)]
 
 
 def _as_steps(ranking: Ranking, starts: list[Fraction]) -> ByAge:

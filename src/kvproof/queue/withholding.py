@@ -10,6 +10,7 @@ from kvproof.evidence.statistics import mean_interval
 from kvproof.model.policy import Gittins, Mlpt, Policy, fcfs
 from kvproof.model.queue import Load, Queue
 from kvproof.model.ranked import LastCome, Sharing, ShortestRemaining, ShortestSize
+from kvproof.queue.formulas import solve
 from kvproof.queue.mlpt_solver import solve_roughly
 from kvproof.queue.solution import INFINITE_MEAN, Solution
 from kvproof.queue.wasted_resumes import WASTED_RESUMES, may_waste_resumes
@@ -49,9 +50,14 @@ def lets_small_jobs_pass(queue: Queue, policy: Policy) -> bool:
     return False
 
 
+def _on_one_server(queue: Queue, policy: Mlpt) -> Solution:
+    alone = _one_server(queue)
+    return solve(alone, policy) if alone.classes else solve_roughly(alone, policy)
+
+
 def _solution(queue: Queue, policy: Mlpt) -> Solution | None:
     try:
-        return solve_roughly(_one_server(queue), policy)
+        return _on_one_server(queue, policy)
     except InputError:
         return None
 
@@ -62,7 +68,7 @@ def known_load(queue: Queue, policy: Policy) -> float:
     if isinstance(policy, Mlpt) and not policy.lazy:
         solution = _solution(queue, policy)
     if solution is None:
-        solution = solve_roughly(_one_server(queue), fcfs())
+        solution = _on_one_server(queue, fcfs())
     return solution.load or math.inf
 
 
@@ -129,12 +135,16 @@ def _cheapest(queue: Queue, policy: Mlpt) -> tuple[Queue, Mlpt]:
 
 def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Withholding:
     """For a policy that ranks jobs. Its load is that of FCFS without resume costs, and else is measured."""
-    baseline = solve_roughly(_one_server(queue), fcfs())
+    baseline = _on_one_server(queue, fcfs())
     is_costly = pays_to_resume(queue, policy)
     if not baseline.stable:
         return Withholding(True, _OUTRUN)
+    if runs.abandoned and not is_costly:
+        return Withholding(
+            False, "The queue is stable by its load, but a job outlasted the run. Use `solve`."
+        )
     may_waste = may_waste_resumes(queue, policy)
-    if runs.abandoned or (is_costly and runs.diverging):
+    if is_costly and runs.diverging:
         return Withholding(True, f"{_OUTRUN} One possible cause: {WASTED_RESUMES}" if may_waste else _OUTRUN)
     if baseline.mean_response is None and (is_costly or not lets_small_jobs_pass(queue, policy)):
         return Withholding(
