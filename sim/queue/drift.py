@@ -16,8 +16,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kvproof.model.policy import Policy
+from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Queue
 from kvproof.runtime.backends import backend_for
 from kvproof.runtime.executor import Tick, run_all
@@ -39,6 +40,10 @@ _NARROW = 2
 _CHANCE = 2.5
 # The last stage is never slower than this share of the rate.
 _SLOWEST = 0.5
+# An arrival can also waste a resume, so the cost of interruptions may grow like this power of the rate.
+_COST_POWER = 2.5
+# After the warm-up, a lazy policy was measured to pay extra for less than this share of the burst.
+_STILL_MOVING = 0.1
 
 
 class Episode(NamedTuple):
@@ -48,7 +53,7 @@ class Episode(NamedTuple):
     deviation: float  # the standard deviation of the drift, if the jobs' times were independent
     kurtosis: float  # of the terms that add up to the drift
     idle: float  # the share of the jobs that found a server idle
-    bias: float  # about how much the slower arrivals of the last stage lowered the drift
+    bias: float  # an allowance for what the burst and the slower last stage did to the drift
 
 
 class Drifts(NamedTuple):
@@ -68,7 +73,10 @@ class Drifts(NamedTuple):
 
 @dataclass(frozen=True)
 class _Plan:
-    """`noise` is the drift's standard deviation, and the two rates are the share `spread` from its root."""
+    """`noise` is the drift's standard deviation, and the two rates should have drifts of +- `spread`.
+
+    `slope` is how much the drift rises for a relative rise in the rate. It is 1 if a job's cost is fixed.
+    """
 
     queue: Queue
     policy: Policy
@@ -76,11 +84,22 @@ class _Plan:
     window: int
     noise: float
     spread: float
+    slope: float = 1.0
+
+    @property
+    def is_lazy(self) -> bool:
+        return isinstance(self.policy, Mlpt) and self.policy.lazy
+
+    @property
+    def warmup(self) -> int:
+        """A lazy policy pays extra until the burst has moved up to the last level, which is slow."""
+        return self.window if self.is_lazy else self.window // 16
 
     @property
     def burst(self) -> int:
         """Enough jobs to outlast the window at the lower rate, with bad luck, and to fill every server."""
-        share = min(self.spread + _CHANCE * self.noise, 1)
+        windows = 1 + self.warmup / self.window
+        share = min(self.spread * windows + _CHANCE * self.noise * math.sqrt(windows), 1)
         return math.ceil(share * self.window) + 8 * self.queue.servers
 
     @property
@@ -103,11 +122,12 @@ def drifts_near_zero(queue: Queue, policy: Policy, *, jobs: int, replications: i
     wide = replace(plan, noise=noise, spread=min(_WIDE * noise, 0.25))
     refining = _measured(wide, rate, range(_SEARCH + 1, _SEARCH + 1 + _REFINING_EPISODES), 1)
     below, above = refining.drifts.mean(axis=0)
+    slope = max(float(above - below) / (2 * wide.spread), 1.0)
     if below < above:
         rate = float(np.interp(0, [below, above], refining.rates))
     noise = max(refining.deviation, float(refining.drifts.mean(axis=1).std(ddof=1)))
 
-    narrow = replace(plan, noise=noise, spread=min(_NARROW * noise, 0.25))
+    narrow = replace(plan, noise=noise, spread=min(_NARROW * noise, 0.25), slope=slope)
     return _measured(narrow, rate, range(replications), episodes)
 
 
@@ -133,7 +153,8 @@ def _roughly(plan: _Plan) -> tuple[float, float]:
 
 
 def _measured(plan: _Plan, rate: float, replications: range, episodes: int) -> Drifts:
-    rates = rate * (1 - plan.spread), rate * (1 + plan.spread)
+    step = rate * plan.spread / plan.slope
+    rates = rate - step, rate + step
     task = Task("simulating", len(replications) * episodes)
     # Its axes are the replication, the rate and the field.
     found = np.array(run_all(partial(_replication, plan, rates, episodes), replications, task))
@@ -159,8 +180,7 @@ def _replication(
 
 
 def _before_window(plan: _Plan) -> int:
-    """The burst, and the warm-up in which its jobs move on to where a backlog waits."""
-    return 4 * plan.burst
+    return plan.burst + plan.warmup
 
 
 def _length(plan: _Plan) -> int:
@@ -184,12 +204,21 @@ def _episode(plan: _Plan, jobs: Arrivals, rate: float) -> Episode:
     spread = steps - steps.mean()
     variance = float(np.square(spread).mean())
     present = np.arange(window.start, window.stop) - np.searchsorted(np.sort(left), arrived[window])
-    # The jobs that outstayed the window were interrupted less often, in proportion or a little more.
     outstayed = left[window] > arrived[window.stop - 1]
     return Episode(
         drift=float(steps.sum()) / elapsed,
         deviation=math.sqrt(variance * plan.window) / elapsed,
         kurtosis=float(np.square(np.square(spread) / variance).mean()),
         idle=float((present < servers).mean()),
-        bias=plan.slowing * float(served.overhead[window][outstayed].sum()) / servers / elapsed,
+        bias=_misjudged(plan, served.overhead[window], outstayed) / servers / elapsed,
     )
+
+
+def _misjudged(plan: _Plan, overhead: Floats, outstayed: NDArray[np.bool_]) -> float:
+    """By about how much the window's resume costs may differ from those in an endless backlog."""
+    if plan.is_lazy:
+        return _STILL_MOVING * plan.burst / plan.window * float(overhead.sum())
+    if isinstance(plan.policy, Mlpt):
+        return 0.0
+    # Fewer arrivals interrupted the jobs that outstayed the window.
+    return _COST_POWER * plan.slowing * float(overhead[outstayed].sum())

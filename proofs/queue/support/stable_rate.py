@@ -24,7 +24,7 @@ from kvproof.runtime import limits
 from kvproof.theory.queue.service import most_precise, server
 
 # A replication serves about this many jobs for each one that it measures.
-_SERVED_PER_JOB = 5
+_SERVED_PER_JOB = 6
 # With fewer jobs, the burst and the two rates' distance are not small beside the window.
 _LEAST_JOBS = 5000
 _MOST_DEVIATION = 0.04
@@ -70,7 +70,10 @@ def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimate
     slope = (above - below) / (high - low)
     weight = -below / (above - below)
     at_root = found.drifts @ [1 - weight, weight]
-    return Estimates(low + weight * (high - low) - at_root / slope, resolution=float(found.bias / slope))
+    root = low + weight * (high - low)
+    # This allows for a drift that curves as much as the fifth power of the rate does.
+    curvature = (high - low) ** 2 / (2 * root)
+    return Estimates(root - at_root / slope, resolution=float(found.bias / slope + curvature))
 
 
 def _jobs_for_rare_work(queue: Queue, policy: Policy) -> float:
