@@ -143,7 +143,7 @@ def json_keys():
     for name, rest in COMMANDS.items():
         with redirect_stdout(io.StringIO()) as out:
             assert run(f"{name} {rest} --json".split()) == 0
-        yield from keys(json.loads(out.getvalue()), f"json of {name}: ")
+        yield from keys(json.loads(out.getvalue()), f"json of {name.removesuffix(' --policy priority')}: ")
 
 
 def surface():
@@ -154,7 +154,9 @@ def surface():
 def test_the_surface_is_the_promised_one():
     promised = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
     present = set(surface())
-    assert not promised - present, "this would break users' programs"
+    # An argument that has become optional keeps the promise that it can be given.
+    kept = present | {line.removesuffix(", optional") for line in present}
+    assert not promised - kept, "this would break users' programs"
     assert not present - promised, "list these in surface.txt, if they are meant to last"
 
 

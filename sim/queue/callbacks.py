@@ -5,12 +5,14 @@ That is a function in C of a job's age, size, prediction and class, which writes
 """
 
 import ctypes
+import dis
 import inspect
 import math
 import threading
 import warnings
 from collections.abc import Callable, Hashable, MutableSequence
 from functools import lru_cache
+from itertools import pairwise
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import SupportsFloat
 
@@ -31,6 +33,10 @@ CFunction = Callable[..., None]
 _DOUBLE = ctypes.c_double
 _IN_C = ctypes.CFUNCTYPE(None, _DOUBLE, _DOUBLE, _DOUBLE, ctypes.c_int64, ctypes.POINTER(_DOUBLE))
 _COMPILING = threading.Lock()
+# A compiled rank may hold no larger integer, and may use none of the first of these sets of names.
+_LARGEST_INTEGER = 10**6
+_POWERS = {"pow", "power", "left_shift"}
+_ROUNDINGS = {"int", "round", "floor", "ceil", "trunc"}
 
 
 class Callback:
@@ -87,10 +93,20 @@ def for_rank(policy: ByRank) -> Callback:
 def as_pair(value: SupportsFloat | tuple[SupportsFloat, ...], age: float) -> Reply:
     """What a user's rank gave, as two floats."""
     if not isinstance(value, tuple):
-        return returned(value, "`rank`", age), 0.0
+        return _as_float(value, age), 0.0
     if len(value) != 2:
         raise InputError(f"`rank` must give a number or a pair of numbers, but gives {quoted(value)}.")
-    return returned(value[0], "`rank`", age), returned(value[1], "`rank`", age)
+    return _as_float(value[0], age), _as_float(value[1], age)
+
+
+def _as_float(value: SupportsFloat, age: float) -> float:
+    number = returned(value, "`rank`", age)
+    if isinstance(value, int) and number != value:
+        raise InputError(
+            f"`rank` gives {quoted(value)}, which has more digits than a float holds. To rank by two things, "
+            "return a pair."
+        )
+    return number
 
 
 def compiled_rank(policy: ByRank) -> CFunction | None:
@@ -102,6 +118,8 @@ def compiled_rank(policy: ByRank) -> CFunction | None:
     names = code.co_varnames[: len(policy.facts)]
     has_inner_code = any(isinstance(constant, CodeType) for constant in code.co_consts)
     if has_inner_code or code.co_kwonlyargcount or set(names) != set(policy.facts):
+        return None
+    if _may_go_wrong_in_integers(code):
         return None
     outside = inspect.getclosurevars(function)
     values = (*outside.globals.values(), *outside.nonlocals.values(), *(function.__defaults__ or ()))
@@ -115,7 +133,26 @@ def compiled_rank(policy: ByRank) -> CFunction | None:
 def _is_constant(value: object) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_constant, value))
-    return value is math or value is np or isinstance(value, int | float | BuiltinFunctionType | np.ufunc)
+    if isinstance(value, int):
+        return abs(value) <= _LARGEST_INTEGER
+    return value is math or value is np or isinstance(value, float | BuiltinFunctionType | np.ufunc)
+
+
+def _may_go_wrong_in_integers(code: CodeType) -> bool:
+    """numba's integers overflow silently, and their negative powers are 0."""
+    constants = (value for value in code.co_consts if isinstance(value, int | tuple))
+    if not all(map(_is_constant, constants)) or _POWERS & set(code.co_names):
+        return True
+    rounds = _ROUNDINGS & set(code.co_names)
+    for before, step in pairwise(dis.get_instructions(code)):
+        if step.opname != "BINARY_OP" or not step.argrepr.startswith(("**", "<<")):
+            continue
+        exponent = before.argval
+        is_literal = before.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and not step.is_jump_target
+        is_safe = is_literal and (isinstance(exponent, float) or (exponent in (2, 3) and not rounds))
+        if not is_safe or step.argrepr.startswith("<<"):
+            return True
+    return False
 
 
 @lru_cache(maxsize=64)

@@ -145,6 +145,15 @@ def _built_in_rank(job: RankedJob, rule: RankRule, cells: Table[Cell]) -> float:
 
 
 @inlined
+def _short_decimal(value: float) -> float:
+    """The value to 14 digits, so that a user's rank sees 3 * 0.1 as 0.3."""
+    if not 1e-8 < value < 1e13:
+        return value
+    scale = 10.0 ** (13 - int(np.floor(np.log10(value))))
+    return float(np.rint(value * scale) / scale)
+
+
+@inlined
 def _ask_rank(job: RankedJob, rule: RankRule, state: ServerState, own_rank: Callback, reply: Floats) -> bool:
     """Give the job the user's rank, and say whether that went without trouble."""
     reply[0] = np.nan
@@ -234,9 +243,12 @@ def advance(
             job.prediction = _service_time(given, state) if state.given_predictions else given * job.size
             if own_rank is None:
                 job.rank = _built_in_rank(job, rule, cells)
-            elif not _ask_rank(job, rule, state, own_rank, reply):
-                state.troubled = slot
-                return position
+            else:
+                if given != 1 and not state.given_predictions:
+                    job.prediction = _short_decimal(job.prediction)
+                if not _ask_rank(job, rule, state, own_rank, reply):
+                    state.troubled = slot
+                    return position
             _push(heap, waiting, (job.rank, job.second_rank, rule.order * job.number, slot))
             position += 1
             # Another job may arrive at the same time, so nothing is decided until the next is known.

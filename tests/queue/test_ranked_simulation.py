@@ -68,7 +68,9 @@ def test_an_infinite_variance_leaves_a_mean_only_where_small_jobs_pass(policy, h
         ("exponential:1", {"alpha": 5, "slowdown_at": 3, "beta": 0.5}, queue.srpt(), True),
         ("exponential:1", {"alpha": 5, "slowdown_at": 3, "beta": 0.5, "clock": "work"}, queue.srpt(), False),
         ("exponential:1", {}, queue.srpt(), False),
-        ("uniform:0,2", {"alpha": 100}, queue.srpt(), False),
+        ("uniform:0,2", {"alpha": 10}, queue.srpt(), False),
+        ({1: "0.999999999", 1000: "1e-9"}, {}, queue.srpt(), True),
+        ({1: "0.999999999", 10: "1e-9"}, {}, queue.srpt(), False),
         ("lognormal:0,0.5", {}, queue.sjf(), False),
         ("lognormal:0,0.5", {}, queue.gittins(3), False),
         ("lognormal:0,0.5", {}, queue.mlpt(1, "inf"), False),
@@ -79,6 +81,39 @@ def test_an_infinite_variance_leaves_a_mean_only_where_small_jobs_pass(policy, h
 )
 def test_where_resumes_may_be_wasted_without_end(size, options, policy, expected):
     assert may_waste_resumes(queue.model(size, arrival_rate=0.5, gamma=0.1, **options), policy) is expected
+
+
+def test_a_rare_class_may_waste_its_resumes_unless_it_is_first():
+    classes = [(0.5, {1: 1}), (1e-8, {50: 1})]
+    for order, expected in ((classes, True), (classes[::-1], False)):
+        model = queue.model(job_classes=order, gamma=1)
+        assert may_waste_resumes(model, queue.priority(preemptive=True)) is expected
+
+
+def test_a_short_run_near_the_limit_is_not_called_diverging():
+    model = queue.model({1: 1}, arrival_rate=0.67, gamma=0.5, base_memory=1, alpha=0)
+    runs = [queue.simulate(model, queue.plcfs(), jobs=1000, seed=seed) for seed in range(20)]
+    assert any(run.load > 1 for run in runs)
+    assert sum(run.diverging for run in runs) <= 1
+
+
+def test_a_quantile_beside_a_gap_is_not_refuted():
+    model = queue.model({1: 0.5005, 10: 0.4995}, load=0.01, servers=8)
+    check = checks.simulated(lambda: model, {}, quantile=0.5, jobs=20_000)
+    claim = checks.Claim(id="mine.median", statement="", formula=1, checks=check)
+    for seed in range(6):
+        assert verify(claim, seed=seed)["mine.median"].verdict == "undecided"
+        low, high = queue.simulate(model, jobs=20_000, quantiles=0.5, seed=seed).quantile_intervals["0.5"]
+        assert low <= 1 <= high
+
+
+def test_an_own_rank_sees_decimal_predictions_tie():
+    model = queue.model({"0.1": 0.5, "0.3": 0.5}, load=0.85, noise={1: 0.5, 3: 0.5})
+    own, built_in = (
+        queue.simulate(model, policy, jobs=5000).mean_response
+        for policy in (queue.by_rank(lambda prediction: prediction), queue.pspjf())
+    )
+    assert own == pytest.approx(built_in, rel=1e-9)
 
 
 def test_such_a_mean_carries_a_warning_and_settles_no_claim():

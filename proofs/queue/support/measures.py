@@ -16,9 +16,11 @@ from kvproof.model.queue import Queue
 from kvproof.model.ranked import LastCome
 from kvproof.model.sizes import as_classes
 from kvproof.proofs.queue.support.means import FAR_TOO_SHORT, REPLICATIONS, NothingToMeasure, means_of
+from kvproof.queue import wasted_resumes
 from kvproof.queue.construction import resolved
 from kvproof.queue.coverage import has_interval, kurtosis
 from kvproof.queue.formulas import for_simulator
+from kvproof.queue.quantile_estimates import reach_across_gap
 from kvproof.queue.simulation import Estimate, estimate_with_runs
 from kvproof.queue.solution import INFINITE_MEAN
 from kvproof.queue.wasted_resumes import may_waste_resumes
@@ -40,10 +42,7 @@ JOBS_PER_KURTOSIS = 400
 _EVENTS = 1000
 _LEAST_ORDER = 3
 HEAVY_TAIL = "The sizes have too heavy a tail for the interval to be trusted"
-WASTED_RESUMES = (
-    "The queue may have no steady state: with sizes of so long a tail, a rare large job can lose the server "
-    "after each resume and never finish"
-)
+WASTED_RESUMES = f"The queue may have no steady state: {wasted_resumes.WASTED_RESUMES.removesuffix('.')}"
 
 
 def has_third_moment(queue: Queue) -> bool:
@@ -91,7 +90,8 @@ def of_quantile(share: float, queue: Queue, policy: Policy, jobs: int, seed: int
         doubt = "Too few long busy periods reach the quantile for an interval. Raise `jobs`"
         return Estimates(own - offset, doubt, SOME_SHORTFALL)
     # At an atom every replication gives the same quantile, and that is no sign of a rare event.
-    return Estimates(own - offset, resolution=abs(offset) + pooled * HALF_A_BUCKET, constant=True)
+    shared_error = max(abs(offset), reach_across_gap(pooled, own)) + pooled * HALF_A_BUCKET
+    return Estimates(own - offset, resolution=shared_error, constant=True)
 
 
 def of_class(job_class: int, queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimates:

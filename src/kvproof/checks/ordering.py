@@ -75,7 +75,7 @@ def beats(
                 relation=Relation.ABOVE,
                 resolution=gains.resolution,
                 parameters=point,
-                quantity=f"relative gain in the {quantity.name}",
+                quantity=f"gain of {pair[0]} over {pair[1]} in the {quantity.name}",
             )
 
     scope = scope_of(f"a gain in the simulated {quantity.name}", points)

@@ -9,6 +9,7 @@ from kvproof.evidence.arithmetic import decide, exact, may_be_rounding
 from kvproof.evidence.check import Case, Check, Finding, RunContext, Sample, each
 from kvproof.evidence.claim import Mutant
 from kvproof.evidence.prediction import Prediction, tested
+from kvproof.evidence.readings import tabulated
 from kvproof.evidence.records import Evidence, Formula, Kind, Outcome, Relation
 from kvproof.evidence.statistics import Interval
 
@@ -51,7 +52,7 @@ class Simulation(Check):
         summary += f", widest half-width {width * margin:.2%}"
         evidence = self.conclude(((test.reading.outcome, test.detail) for test in tests), summary)
         scope = f"{self.scope}, {reach} {margin * 100:g}% at error level {run.error_level:.1g}"
-        evidence = replace(evidence, scope=scope, half_width=width, gap=gap, points=points)
+        evidence = replace(evidence, scope=scope, half_width=width, gap=gap, points=points, margin=margin)
         return run.credited(evidence, sample)
 
     def sized_for(self, formula: object) -> "Simulation":
@@ -86,7 +87,10 @@ class Observed(Check):
 
     def run(self, formula: object, run: RunContext) -> Evidence:
         cases = self.cases(formula, run.data(self.sample)) if self.sample else self.cases(formula)
-        evidence = self.conclude(map(self._decide, each(cases)), "as simulated")
+        if run.tabulates(formula):
+            evidence = tabulated(self, each(cases), self._decide, "as simulated")
+        else:
+            evidence = self.conclude(map(self._decide, each(cases)), "as simulated")
         return run.credited(evidence, self.sample) if self.sample else evidence
 
     @staticmethod

@@ -12,6 +12,7 @@ from functools import cached_property
 from kvproof.evidence.statistics import Interval
 from kvproof.model.policy import Policy
 from kvproof.model.queue import Queue
+from kvproof.queue.formulas import has_formula
 from kvproof.queue.withholding import known_load, lets_small_jobs_pass, rounded_up, settling_jobs
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.theory.numbers.systems import Floats
@@ -95,7 +96,8 @@ class Coverage:
         # Under a policy that always preempts for free, a huge job delays hardly any other.
         is_shielded = lets_small_jobs_pass(self.queue, self.policy) and not self.queue.gamma
         if tails(self.queue.size, Floats()).order <= (_LEAST_SHIELDED_ORDER if is_shielded else _LEAST_ORDER):
-            return "No interval is given, as no run is long enough for these sizes. Use `solve`."
+            remedy = " Use `solve`." if has_formula(self.queue, self.policy) else ""
+            return f"No interval is given, as no run is long enough for these sizes.{remedy}"
         if not is_shielded:
             in_all = _JOBS_PER_KURTOSIS * kurtosis(self.queue) if has_interval(self.queue) else 0
             for_large_sizes = in_all / self.replications

@@ -61,7 +61,7 @@ def solve(
         return solve_mlpt(queue, policy, count, shares)
     if shares:
         raise InputError(
-            "`quantiles` have a formula only under FCFS and MLPT, with one server and one class. "
+            "There is a formula for `quantiles` only under FCFS and MLPT, with one server and one class. "
             "Estimate them with `simulate`."
         )
     assert not isinstance(policy, ByRank)

@@ -23,6 +23,9 @@ _LONGER_FOR_THE_TAIL = 3
 _ERROR_LEVEL = 0.05
 _UPPER_ERROR_LEVEL = 0.01
 _HALF_A_BUCKET = 2.0**-11
+# A gap is this share of the range of the replications' quantiles, without the outermost.
+_GAP = 0.8
+_ENOUGH_TO_SEE_A_GAP = 8
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,19 @@ class QuantileEstimate:
     value: float | None = None
     interval: tuple[float, float] | None = None
     note: str | None = None
+
+
+def reach_across_gap(value: float, by_replication: NDArray[np.float64]) -> float:
+    """The distance to the farthest replication if they lie on both sides of a gap, and otherwise 0.
+
+    Where no job takes a time within some range, a quantile near it may truly be on either side.
+    """
+    ordered = np.sort(by_replication)
+    on_each_side = max(len(ordered) // 5, 1)
+    inner = ordered[on_each_side - 1 : len(ordered) - on_each_side + 1]
+    if np.diff(inner).max(initial=0) <= _GAP * np.ptp(inner) or len(ordered) < _ENOUGH_TO_SEE_A_GAP:
+        return 0.0
+    return float(np.abs(inner - value).max())
 
 
 def _half_width(value: float, by_replication: NDArray[np.float64], error_level: float) -> float:
@@ -41,7 +57,7 @@ def _half_width(value: float, by_replication: NDArray[np.float64], error_level: 
     spread = float(by_replication.std())
     offset = float(by_replication.mean()) - value
     widening = math.hypot(spread, offset) / spread if spread else 1.0
-    return about_the_mean * widening + value * _HALF_A_BUCKET
+    return max(about_the_mean * widening, reach_across_gap(value, by_replication)) + value * _HALF_A_BUCKET
 
 
 def _jobs_for_enough(coverage: Coverage, share: float, reaching: int) -> float:

@@ -2,34 +2,56 @@
 
 A resume that takes the time c is wasted if a job of lower rank arrives meanwhile. At the arrival rate lam, a
 job then needs up to exp(lam c) resumes to get any service. The cost c grows with the job's age, so the mean
-response time is finite only if the tail of the service times falls faster than exp(-2 lam c).
+response time is finite only if the tail of the service times falls faster than exp(-2 lam c). Even
+then, sizes that are rarer than exp(-2 lam c) can decide it.
 """
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from kvproof.model import sizes
 from kvproof.model.policy import ByAge, Mlpt, Policy
 from kvproof.model.queue import Queue, memory_values
 from kvproof.model.ranked import ByClass
 from kvproof.theory.numbers.systems import Floats
-from kvproof.theory.queue.service import server
+from kvproof.theory.queue.grids import size_quantiles
+from kvproof.theory.queue.service import Server, server
 
-WASTED_RESUMES = (
-    "with sizes of so long a tail, a rare large job can lose the server after each resume and never finish."
-)
+WASTED_RESUMES = "a rare large job can lose the server after each resume, and may never finish."
 # A user's memory function is taken to grow for ever as it does at this many mean service times.
 _FAR = 1e6
+# The shares of jobs that count as rare.
+_RARITIES = np.geomspace(1e-4, 1e-30, 53)
 
 
 def may_waste_resumes(queue: Queue, policy: Policy) -> bool:
     if not queue.gamma or not _always_preempts_old_jobs(policy):
         return False
-    parts = sizes.as_classes(queue.size).sizes
-    exposed = parts[1:] if isinstance(policy, ByClass) else parts
-    decay = min(map(_decay, exposed), default=math.inf)
+    classes = sizes.as_classes(queue.size)
+    # Under priorities, nothing preempts the first class.
+    exposed = list(zip(classes.sizes, classes.shares, strict=True))[isinstance(policy, ByClass) :]
+    numbers = server(queue, Floats())
+    return any(
+        _has_too_long_a_tail(queue, numbers, size)
+        or _has_costly_rare_jobs(queue, numbers, size, float(share))
+        for size, share in exposed
+    )
+
+
+def _has_costly_rare_jobs(queue: Queue, numbers: Server, size: sizes.PlainSize, share: float) -> bool:
+    """Whether some sizes are rare, and yet need so many resumes that they may decide the mean."""
+    work = size_quantiles(replace(queue, size=size), np.minimum(_RARITIES / share, 0.5))
+    with np.errstate(all="ignore"):
+        costs = numbers.gamma * numbers.g(work if numbers.counts_work else numbers.service_age(work))
+    return bool((2 * numbers.lam * costs > -np.log(_RARITIES)).any())
+
+
+def _has_too_long_a_tail(queue: Queue, numbers: Server, size: sizes.PlainSize) -> bool:
+    decay = _decay(size)
     if decay == math.inf:
         return False
-    numbers = server(queue, Floats())
     slope = float(queue.alpha)
     if queue.memory is not None:
         age = _FAR * float(numbers.service_moment(1))

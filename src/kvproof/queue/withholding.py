@@ -80,6 +80,14 @@ def may_be_overloaded(queue: Queue, policy: Policy) -> bool:
     return solution is None or not solution.stable
 
 
+def _fell_behind(runs: Replications) -> bool:
+    """Whether the measured load is above 1 by more than chance explains."""
+    if runs.abandoned or not runs.diverging:
+        return runs.abandoned
+    ends = mean_interval(runs.load, 0.05).ends
+    return ends is None or not ends[0] < 1
+
+
 def why_no_mean(queue: Queue, policy: Policy, runs: Replications) -> Withholding:
     """Whether the queue diverges, and the reason to withhold a mean.
 
@@ -113,7 +121,7 @@ def _by_the_formulas(queue: Queue, policy: Mlpt, runs: Replications) -> Withhold
                 True, "The queue is stable by its load, but the run did not settle. Lower the load."
             )
         return Withholding(False, None)
-    if runs.diverging:
+    if _fell_behind(runs):
         return Withholding(True, _OUTRUN)
     if upper:
         return Withholding(
@@ -141,10 +149,10 @@ def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Wi
         return Withholding(True, _OUTRUN)
     if runs.abandoned and not is_costly:
         return Withholding(
-            False, "The queue is stable by its load, but a job outlasted the run. Use `solve`."
+            False, "The queue is stable by its load, but a job outlasted the run. Lower the load."
         )
     may_waste = may_waste_resumes(queue, policy)
-    if is_costly and runs.diverging:
+    if is_costly and _fell_behind(runs):
         return Withholding(True, f"{_OUTRUN} One possible cause: {WASTED_RESUMES}" if may_waste else _OUTRUN)
     if baseline.mean_response is None and (is_costly or not lets_small_jobs_pass(queue, policy)):
         return Withholding(
@@ -154,9 +162,8 @@ def _by_fcfs_and_the_run(queue: Queue, policy: Policy, runs: Replications) -> Wi
         )
     load = mean_interval(runs.load, 1e-3).ends
     if is_costly and (load is None or load[1] >= 1):
-        return Withholding(
-            False, "The run cannot tell whether the queue is stable. Raise `jobs` or `replications`."
-        )
+        remedy = f"It may not be: {WASTED_RESUMES}" if may_waste else "Raise `jobs` or `replications`."
+        return Withholding(False, f"The run cannot tell whether the queue is stable. {remedy}")
     mean = mean_interval(runs.mean_response, 0.05)
     if may_waste and (mean.half_width or 0) > mean.mean / 4:
         return Withholding(False, f"No mean is given, as the replications differ widely: {WASTED_RESUMES}")

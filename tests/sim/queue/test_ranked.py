@@ -147,6 +147,23 @@ def test_an_own_rank_matches_the_loop(name):
         assert_matches(random_case(rng, OWN[name], Fraction(1, 8)))
 
 
+@pytest.mark.parametrize(
+    "rank",
+    [
+        lambda job_class: -(2**-job_class),
+        lambda size, job_class: size * job_class**-1,
+        lambda size: 2 ** int(size * 40),
+        lambda size: int(size * 1e12) ** 2 / 1,
+        lambda job_class: job_class << 62,
+        lambda job_class: job_class * 2**62,
+        lambda job_class: pow(job_class, -1),
+        lambda size, job_class: size**2 + job_class**0.5,
+    ],
+)
+def test_integers_in_an_own_rank_are_pythons(rank):
+    assert_matches(random_case(random.Random(0), queue.by_rank(rank), Fraction(1, 8)))
+
+
 def test_an_own_rank_can_be_a_built_in_policy():
     model = queue.model("exponential:1", arrival_rate=0.8, noise="exponential:1", gamma=0.05)
     arrivals = Streams(model, 0).arrivals(0)(20_000)
@@ -172,6 +189,7 @@ def test_a_compiled_rank_sees_a_variable_change():
         (lambda age: None, InputError, "must give a number"),
         (lambda age: "1", InputError, "must give a number"),
         (lambda age: (1, 2, 3), InputError, "a number or a pair"),
+        (lambda size: 10**18 + int(size), InputError, "return a pair"),
         (lambda age: 1 / age, ZeroDivisionError, "division"),
         (lambda size: {}[size], KeyError, "4"),
     ],
