@@ -44,7 +44,10 @@ def test_it_is_small_and_uses_public_names_only(path):
     assert path.stat().st_size < 200_000
     for node in ast.walk(ast.parse("\n".join(cell.source for cell in code(nbformat.read(path, 4))))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("kvproof"):
-            allowed = PUBLIC if node.module == "kvproof" else importlib.import_module(node.module).__all__
+            allowed = {
+                *importlib.import_module(node.module).__all__,
+                *(PUBLIC if node.module == "kvproof" else ()),
+            }
             assert node.module.removeprefix("kvproof.") in {"kvproof", *PUBLIC}
             assert {name.name for name in node.names} <= set(allowed)
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in PUBLIC:

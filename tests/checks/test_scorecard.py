@@ -145,7 +145,7 @@ def test_proved_is_never_shown_without_its_basis(claim):
         text.failure(surprising),
         claim._repr_html_(),
         report._repr_html_(),
-        page(report, [], {}).partition("<svg")[2],
+        page(report, [], {}, {}).partition("<svg")[2],
     ):
         assert shown.count("proved") == shown.count(f"proved ({claim.basis})") > 0
 

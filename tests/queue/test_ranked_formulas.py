@@ -112,7 +112,7 @@ def test_the_classes_average_to_the_mean(policy):
 
 
 @pytest.mark.parametrize("policy", [*NEVER_PREEMPT, *PREEMPT, *SHARING, q.by_rank(lambda age: age)], ids=str)
-@pytest.mark.parametrize("size", ["discrete:2=1", "lognormal:1,1", "pareto:1,1", stats.halfcauchy()], ids=str)
+@pytest.mark.parametrize("size", ["discrete:2=1", "lognormal:1,1", "pareto:1,1", stats.halfcauchy()])
 def test_an_overloaded_queue_has_no_mean(policy, size):
     solution = q.solve(q.model(job_classes=[(0.25, size), (0.25, "exponential:2")]), policy)
     assert (solution.stable, solution.mean_response, solution.classes) == (False, None, ())
@@ -206,7 +206,7 @@ def test_without_a_formula_solve_points_to_simulate(queue, policy):
 
 def test_what_needs_a_plain_queue_refuses_any_other():
     for queue in (CLASSES, q.model("exponential:1", load=0.5, servers=2)):
-        with pytest.raises(InputError, match="`quantiles` have a formula only"):
+        with pytest.raises(InputError, match="formula for `quantiles` only"):
             q.solve(queue, quantiles=0.9)
         with pytest.raises(InputError, match=r"for (one server|jobs of one class) only"):
             q.optimize(queue, 2)
