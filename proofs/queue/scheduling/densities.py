@@ -9,9 +9,9 @@ Argument. The other claims of this folder state each formula, and check it for d
 are sums. With densities they are integrals, which the library takes numerically. With slowdown, the service
 time takes the place of the size in each formula.
 
-The machine compares the library's mean with a simulation of three queues. Between them they have each kind of
-integral: over the ranks that a job passes, over its key, and over its age. They pair continuous sizes with
-continuous noise, and mix a class of continuous sizes with one of discrete sizes.
+The machine compares the library's mean with a simulation of four queues. Between them they have each kind of
+integral: over the ranks that a job passes, over its key, and over its age. They pair continuous noise with
+continuous sizes and with discrete ones, and mix a class of each kind.
 """
 
 import math
@@ -38,10 +38,12 @@ _UNIFORM = model("uniform:0,2", arrival_rate=0.32, slowdown_at=1, beta=0.5, nois
 _MIXED = model(
     job_classes=["0.2@gamma:4,0.25", "0.1@discrete:1=1"], slowdown_at=0.8, beta=0.5, noise="lognormal:0,1"
 )
+_ATOMS = model({1: 0.8, 4: 0.2}, arrival_rate=0.2, slowdown_at=2, beta=0.5, noise="uniform:0.2,2")
 _SCENARIOS = (
     Scenario("slowed uniform sizes with uniform noise and limited preemption", _UNIFORM, sprpt(0.5), 20_000),
     Scenario("slowed uniform sizes under FB", _UNIFORM, fb(), 40_000),
     Scenario("slowed gamma and fixed sizes with log-normal noise under PSPJF", _MIXED, pspjf(), 20_000),
+    Scenario("two slowed sizes with uniform noise and limited preemption", _ATOMS, sprpt(0.25), 30_000),
 )
 
 
