@@ -57,7 +57,8 @@ def test_the_shaded_gaps_are_those_that_the_claim_allows(relation, inside):
     assert [gap for gap in (-5, 0.5, 5, 55) if band.contains_point((gap, 1))] == inside
 
 
-@pytest.mark.filterwarnings("error")
+# An old matplotlib calls pyparsing by deprecated names, which is no fault of the plot.
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 def test_awkward_points_are_drawn_or_counted(awkward):
     unknown = Reading("none", Outcome.UNDECIDED, math.inf, None)
     figure = plot(
