@@ -33,9 +33,10 @@ CFunction = Callable[..., None]
 _DOUBLE = ctypes.c_double
 _IN_C = ctypes.CFUNCTYPE(None, _DOUBLE, _DOUBLE, _DOUBLE, ctypes.c_int64, ctypes.POINTER(_DOUBLE))
 _COMPILING = threading.Lock()
-# A compiled rank may hold no larger integer, and may use none of the first of these sets of names.
+# A rank is not compiled if it holds a larger integer than this, or calls one of the `_POWERS`.
 _LARGEST_INTEGER = 10**6
 _POWERS = {"pow", "power", "left_shift"}
+# These can make an integer of any size, whose square or cube may then overflow.
 _ROUNDINGS = {"int", "round", "floor", "ceil", "trunc"}
 
 

@@ -173,7 +173,7 @@ def _replication(
     sums = np.zeros((len(rates), len(Episode._fields)))
     for _ in range(episodes):
         parts = [draw_others(_before_window(plan)), draw_window(plan.window), draw_others(plan.window)]
-        jobs = Arrivals(*map(np.concatenate, zip(*parts, strict=True)))
+        jobs = Arrivals.joined(*parts)
         sums += [_episode(plan, jobs, rate) for rate in rates]
         tick(1)
     return sums / episodes

@@ -45,15 +45,13 @@ class Kernel(Protocol):
         """Serve jobs from `position` on, for at most `budget` slices, and return the position reached."""
 
 
-def _runs_by_levels(queue: Queue) -> bool:
-    """MLPT's loops know one server and one class. Otherwise the policy is FCFS, which is also a ranking."""
-    return queue.servers == 1 and not queue.classes
-
-
 def kernel_for(queue: Queue, policy: Policy, states: Records) -> Kernel:
-    """The kernel of one queue, whose state is the one record in `states`."""
+    """The kernel of one queue, whose state is the one record in `states`.
+
+    With job classes or several servers, an `Mlpt` can only be FCFS, which then runs as a ranking.
+    """
     match policy:
-        case Mlpt() if _runs_by_levels(queue):
+        case Mlpt() if queue.is_plain:
             return _MlptKernel(queue, policy, states)
         case Gittins():
             raise InputError(_NEEDS_RANKS)
@@ -72,7 +70,7 @@ def by_definition(
 ) -> list[Job]:
     """The jobs as the policy's reference loop serves them. Its kernel must match this job by job."""
     match policy:
-        case Mlpt() if _runs_by_levels(queue):
+        case Mlpt() if queue.is_plain:
             return reference.run(queue, policy, arrivals, sizes)
         case Gittins():
             raise InputError(_NEEDS_RANKS)

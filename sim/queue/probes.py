@@ -80,7 +80,7 @@ class _Path:
     def extend_to(self, count: int) -> None:
         blocks = [self._draw(_BLOCK) for _ in range(len(self.jobs.gaps), count, _BLOCK)]
         if blocks:
-            self.jobs = Arrivals(*map(np.concatenate, zip(self.jobs, *blocks, strict=True)))
+            self.jobs = Arrivals.joined(self.jobs, *blocks)
 
     def forget(self, count: int) -> None:
         self.jobs = self.jobs.part(slice(count, None))

@@ -109,7 +109,7 @@ def _side_by_side(plan: _Plan, backend: str, group: range, tick: Tick) -> Replic
 
 def able_backends(queue: Queue, policy: Policy, companions: bool) -> tuple[str, ...]:
     """The backends that can run this simulation."""
-    if companions or not isinstance(policy, Mlpt) or queue.servers > 1 or queue.classes:
+    if companions or not isinstance(policy, Mlpt) or not queue.is_plain:
         return ("numba",)
     # A GPU draws its own sizes, and cannot call the sampler of a scipy.stats distribution.
     return ("numba", "numpy") if isinstance(queue.size, Continuous) else BACKENDS

@@ -36,6 +36,10 @@ class Arrivals(NamedTuple):
         """Jobs of one class, with exact predictions."""
         return cls(gaps, sizes, np.ones(len(sizes)), np.zeros(len(sizes), np.int64))
 
+    @classmethod
+    def joined(cls, *parts: "Arrivals") -> "Arrivals":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def part(self, which: slice) -> "Arrivals":
         return Arrivals(self.gaps[which], self.sizes[which], self.factors[which], self.classes[which])
 

@@ -14,6 +14,7 @@ from kvproof.theory.numbers.systems import Arithmetic, Balls, Floats, Value
 from kvproof.theory.queue.tails import Tails, tails
 
 _AMPLE_BITS = 2048
+# With that many bits, only a size at the slowdown leaves a probability less sure than this.
 _AMPLE_WIDTH = 1e-200
 
 
@@ -144,9 +145,9 @@ def most_precise(queue: Queue) -> Iterator[Arithmetic]:
 
 def _slows_at_an_atom(queue: Queue) -> bool:
     """Whether balls lose the moments of S, as they cannot tell on which side of the slowdown a size lies."""
-    numbers = server(queue, Balls())
-    if numbers.lC is None:
+    if queue.slowdown_at is None or queue.beta == 1:
         return False
+    numbers = server(queue, Balls())
     return bool(numbers.size.beyond(0, numbers.lC).rad() > _AMPLE_WIDTH)
 
 

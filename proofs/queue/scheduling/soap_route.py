@@ -160,7 +160,7 @@ FROM_SOAP = Claim(
     formula=soap_wait,
     checks=[
         Symbolic(
-            f"every size distribution and {EVERY_K}, from the SOAP theorem",
+            f"every size distribution and {EVERY_K}, from the wait that the author reads off SOAP",
             is_equation_23,
             points=[EXAMPLE],
             proves=(WHOLE,),

@@ -16,33 +16,29 @@ from kvproof.model.queue import Queue
 from kvproof.model.ranked import LastCome
 from kvproof.model.sizes import as_classes
 from kvproof.proofs.queue.support.means import FAR_TOO_SHORT, REPLICATIONS, NothingToMeasure, means_of
-from kvproof.queue import wasted_resumes
+from kvproof.queue.cautions import JOBS_PER_KURTOSIS
 from kvproof.queue.construction import resolved
 from kvproof.queue.coverage import has_interval, kurtosis
 from kvproof.queue.formulas import for_simulator
-from kvproof.queue.quantile_estimates import reach_across_gap
+from kvproof.queue.quantile_estimates import HALF_A_BUCKET, reach_across_gap
 from kvproof.queue.simulation import Estimate, estimate_with_runs
 from kvproof.queue.solution import INFINITE_MEAN
-from kvproof.queue.wasted_resumes import may_waste_resumes
+from kvproof.queue.wasted_resumes import WASTED_RESUMES, may_waste_resumes
 from kvproof.queue.withholding import lets_small_jobs_pass, why_no_mean
 from kvproof.sim.queue.outcomes import Replications
 from kvproof.sim.queue.rules import arrival_rate
 from kvproof.theory.numbers.systems import Floats
 from kvproof.theory.queue.tails import tails
 
-# A quantile is read as the middle of a histogram's bucket, and so is off by up to this share.
-HALF_A_BUCKET = 2.0**-11
 # Sums of floats are off by less than this share.
 _ROUNDING = 1e-10
 # A doubt that does not say how much longer a run must be is taken to need this factor.
 SOME_SHORTFALL = 100
-# As for the mean of all jobs, a mean needs this many jobs for each unit of the sizes' kurtosis.
-JOBS_PER_KURTOSIS = 400
 # So many of the measured jobs must be expected to find the queue busy, and to see a later job arrive.
 _EVENTS = 1000
 _LEAST_ORDER = 3
 HEAVY_TAIL = "The sizes have too heavy a tail for the interval to be trusted"
-WASTED_RESUMES = f"The queue may have no steady state: {wasted_resumes.WASTED_RESUMES.removesuffix('.')}"
+NO_STEADY_STATE = f"The queue may have no steady state: {WASTED_RESUMES.removesuffix('.')}"
 
 
 def has_third_moment(queue: Queue) -> bool:
@@ -77,7 +73,7 @@ def of_quantile(share: float, queue: Queue, policy: Policy, jobs: int, seed: int
     if not has_third_moment(queue):
         return Estimates((), HEAVY_TAIL, math.inf)
     if may_waste_resumes(queue, policy):
-        return Estimates((), WASTED_RESUMES, math.inf)
+        return Estimates((), NO_STEADY_STATE, math.inf)
     if reason not in (None, INFINITE_MEAN):
         raise NothingToMeasure(f"There is no quantile to compare with. {reason}")
     (pooled,) = found.quantiles.values()

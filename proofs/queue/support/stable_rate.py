@@ -10,11 +10,11 @@ from kvproof.model.queue import Queue, checked, memory_values
 from kvproof.proofs.queue.support.means import REPLICATIONS
 from kvproof.proofs.queue.support.measures import (
     HEAVY_TAIL,
-    JOBS_PER_KURTOSIS,
+    NO_STEADY_STATE,
     SOME_SHORTFALL,
-    WASTED_RESUMES,
     has_third_moment,
 )
+from kvproof.queue.cautions import JOBS_PER_KURTOSIS
 from kvproof.queue.construction import resolved
 from kvproof.queue.coverage import has_interval
 from kvproof.queue.formulas import for_simulator, slices_per_job
@@ -46,7 +46,7 @@ def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimate
     if not (has_interval(queue) if pays_to_resume(queue, policy) else has_third_moment(queue)):
         return Estimates((), HEAVY_TAIL, math.inf)
     if may_waste_resumes(replace(queue, arrivals=Fraction(1, 10**limits.EXPONENT)), policy):
-        return Estimates((), WASTED_RESUMES, math.inf)
+        return Estimates((), NO_STEADY_STATE, math.inf)
     needed = max(_LEAST_JOBS, _jobs_for_rare_work(queue, policy) / REPLICATIONS)
     if jobs < needed:
         return Estimates((), "The run is too short for these sizes. Raise `jobs`", needed / jobs)
@@ -58,7 +58,7 @@ def highest_rate(queue: Queue, policy: Policy, jobs: int, seed: int) -> Estimate
     low, high = found.rates
     below, above = found.drifts.mean(axis=0)
     if may_waste_resumes(replace(queue, arrivals=Fraction(high)), policy):
-        return Estimates((), WASTED_RESUMES, math.inf)
+        return Estimates((), NO_STEADY_STATE, math.inf)
     if found.deviation > _MOST_DEVIATION or found.kurtosis > found.jobs / JOBS_PER_KURTOSIS:
         return Estimates((), "A few rare jobs decide the backlog's drift. Raise `jobs`", SOME_SHORTFALL)
     if not below < 0 < above:

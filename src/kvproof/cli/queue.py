@@ -191,7 +191,7 @@ def compare(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Simulate FCFS, the best MLPT, capped Gittins and, if asked, SRPT and its kin on the same arrivals."""
+    """Simulate FCFS, the best MLPT, capped Gittins and any size-aware policies on the same arrivals."""
     from kvproof.queue import figures, text
     from kvproof.queue.comparison import compare
     from kvproof.render import documents

@@ -76,6 +76,15 @@ class Queue(Displayed):
         """The number of job classes, or 0 if the jobs were given none."""
         return len(self.size.sizes) if isinstance(self.size, Classes) else 0
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is one server and one class of jobs, as MLPT's formulas and kernels assume."""
+        return self.servers == 1 and not self.classes
+
+    @property
+    def has_resume_costs(self) -> bool:
+        return bool(self.gamma and (self.base_memory or self.alpha or self.memory))
+
     def stated(self) -> dict[str, str]:
         """The arguments of `model` that give this queue, as text, without those at their defaults."""
         texts = {"size": str(self.size)}
@@ -162,7 +171,7 @@ def _require_fit(queue: Queue, policy: Policy) -> None:
             raise InputError("Priority needs classes of jobs. Give `job_classes` in place of `size`.")
         case Sharing() if queue.servers > 1:
             raise InputError(f"{policy} is for one server only. Leave out `servers`.")
-        case Sharing() if queue.gamma and (queue.base_memory or queue.alpha or queue.memory):
+        case Sharing() if queue.has_resume_costs:
             raise InputError(
                 f"{policy} switches jobs without end, so any resume cost would stop all work (Lemma 4.1 of "
                 "Ni and Tripathi). Set `gamma` to 0, or serve in quanta with MLPT."

@@ -11,6 +11,8 @@ _HEAVY = "The sizes have an infinite fourth moment, so the interval is likely to
 _RARE = "The mean depends on sizes too rare for a run this short, so it may be far too low. Raise `jobs`."
 _COLD = "The empty start may lower the mean by much of the interval's width. Raise `warmup` or `jobs`."
 _WASTED = f"The mean describes only runs of this length, and there may be no steady state: {WASTED_RESUMES}"
+# A trusted mean needs this many jobs for each unit of the sizes' kurtosis.
+JOBS_PER_KURTOSIS = 400
 # After any of these, the interval can neither support nor refute a claim.
 UNRELIABLE = (_SHORT, _COLD, _HEAVY, _RARE, _WASTED)
 
@@ -36,7 +38,7 @@ def cautions(coverage: Coverage, estimate: Interval) -> tuple[str, ...]:
             notes.append(_COLD)
     if not has_interval(queue):
         notes.append(_HEAVY)
-    elif not kurtosis(queue) < runs.jobs.sum() / 400:
+    elif not kurtosis(queue) < runs.jobs.sum() / JOBS_PER_KURTOSIS:
         notes.append(_RARE)
     if may_waste_resumes(queue, policy):
         notes.append(_WASTED)

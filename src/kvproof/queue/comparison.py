@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from kvproof.evidence.statistics import mean_interval
+from kvproof.evidence.statistics import mean_interval, pooled_ratios
 from kvproof.model.numbers import Number, level_count, switch
 from kvproof.model.policy import Policy, gittins
 from kvproof.model.queue import Queue, checked, require_plain
@@ -44,10 +44,7 @@ class Comparison(Displayed):
 
 def paired_gains(means: Iterable[float], baseline: Iterable[float]) -> NDArray[np.float64]:
     """Values with the mean and the spread of 1 - mean(means) / mean(baseline), by the delta method."""
-    ours = np.array(list(means))
-    theirs = np.array(list(baseline))
-    ratio = ours.mean() / theirs.mean()
-    return np.asarray(1 - ratio - (ours - ratio * theirs) / theirs.mean())
+    return 1 - pooled_ratios(list(means), list(baseline))
 
 
 def _contender(name: str, found: Estimate, fcfs: Estimate, formula: float | None) -> Contender:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kvproof.model.policy import Mlpt, Policy
 from kvproof.model.queue import Load, Queue, admissible, checked
-from kvproof.queue.formulas import is_plain, require_formula, solve
+from kvproof.queue.formulas import require_formula, solve
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
@@ -48,7 +48,7 @@ def mean_response(queue: Queue, policy: Policy | None = None, **varied: ArrayLik
     columns = {name: np.broadcast_to(array, shape).reshape(-1, 1) for name, array in arrays.items()}
     # NaN marks a point that has no answer yet.
     result = np.full(math.prod(shape), math.nan)
-    if isinstance(policy, Mlpt) and is_plain(queue) and (count := _level_count(queue, policy, columns)):
+    if isinstance(policy, Mlpt) and queue.is_plain and (count := _level_count(queue, policy, columns)):
         step = max(_BLOCK // count, 1)
         task = Task("evaluating the points", len(result))
         for start in range(0, len(result), step):

@@ -9,7 +9,7 @@ from kvproof.model.policy import ByAge, Mlpt, Policy
 from kvproof.model.queue import Queue, checked, memory_values, require_plain
 from kvproof.model.ranked import LastCome, Sharing
 from kvproof.queue.construction import changed
-from kvproof.queue.formulas import is_plain, require_formula, solve
+from kvproof.queue.formulas import require_formula, solve
 from kvproof.queue.ranked_solver import as_closed
 from kvproof.queue.variables import PARAMETERS, check_variables
 from kvproof.runtime import limits
@@ -85,7 +85,7 @@ class _SymbolicSystem:
 
     def load(self) -> Value:
         """Each server's, with the resume costs."""
-        if isinstance(self.policy, Mlpt) and is_plain(self.queue):
+        if isinstance(self.policy, Mlpt) and self.queue.is_plain:
             return self.server.lam * slices.effective_service(self.server, self._levels(self.policy, 1))[0]
         return self.server.lam * self.server.service_moment(1) / self.queue.servers
 
@@ -93,7 +93,7 @@ class _SymbolicSystem:
         """The mean if the queue is stable, or None if it is infinite even then."""
         if self.server.size.order <= (1 if isinstance(self.policy, LastCome | Sharing) else 2):
             return None
-        if isinstance(self.policy, Mlpt) and is_plain(self.queue):
+        if isinstance(self.policy, Mlpt) and self.queue.is_plain:
             return slices.mean_response(self.server, self._levels(self.policy, 2))[0][0]
         means = closed.class_means(self.queue, self.policy, self.server.ar, self.given)
         return closed.overall(self.queue, means, self.server.ar)

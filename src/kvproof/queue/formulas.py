@@ -57,7 +57,7 @@ def solve(
         return ranked_solver.overloaded(queue, shares) or _refuse(reason)
     if isinstance(policy, Gittins):
         return _refuse(_GITTINS) if count or shares else solve_free_gittins(queue)
-    if isinstance(policy, Mlpt) and is_plain(queue):
+    if isinstance(policy, Mlpt) and queue.is_plain:
         return solve_mlpt(queue, policy, count, shares)
     if shares:
         raise InputError(
@@ -100,14 +100,9 @@ def _without_formula(queue: Queue, policy: Policy) -> str | None:
             preempts = policy.levels != 1
         case _:
             assert_never(policy)
-    if preempts and ranked_solver.has_resume_costs(queue):
+    if preempts and queue.has_resume_costs:
         return f"There is no formula for {policy} when preemption costs, as it does with `gamma` above 0."
     return None
-
-
-def is_plain(queue: Queue) -> bool:
-    """Whether the queue has one server and one class of jobs, as the formulas of MLPT assume."""
-    return queue.servers == 1 and not queue.classes
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -140,14 +135,14 @@ def response_by_size(queue: Queue, policy: Policy | None, sizes: ArrayLike) -> N
     if not has_finite_mean(queue, policy):
         raise InputError("The mean response time is infinite, so it cannot be split by size.")
     with np.errstate(all="ignore"):
-        if isinstance(policy, Mlpt) and is_plain(queue):
+        if isinstance(policy, Mlpt) and queue.is_plain:
             return by_size.mean_by_size(queue, policy, work)
         return ranked_solver.mean_by_size(queue, policy, work)
 
 
 def has_finite_mean(queue: Queue, policy: Mlpt | ranked_solver.Solvable) -> bool:
     """Whether the queue is stable and its mean is finite, under a policy that has a formula."""
-    if isinstance(policy, Mlpt) and is_plain(queue):
+    if isinstance(policy, Mlpt) and queue.is_plain:
         return solve_roughly(queue, policy).mean_response is not None
     return ranked_solver.has_finite_mean(queue, policy)
 

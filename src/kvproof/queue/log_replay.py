@@ -81,8 +81,9 @@ def replay(
     measured, notes = _measured(log, jobs, warmup)
     check_slices(queue, policy, log.outputs)
     stretch = (len(log) - 1) / rate / float(times[-1])
-    factors = Streams(plain, seed=0).factors(0)(len(log))
+    factors = None
     if queue.noise is not None and uses_predictions(policy):
+        factors = Streams(plain, seed=0).factors(0)(len(log))
         notes += (
             "A log has no predictions, so they were drawn from `noise`, with the same draws each time.",
         )

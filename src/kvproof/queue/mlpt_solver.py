@@ -7,15 +7,20 @@ from fractions import Fraction
 from kvproof.model.policy import Mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.sizes import Discrete
-from kvproof.queue.solution import INFINITE_MEAN, Level, Solution
+from kvproof.queue.solution import (
+    INFINITE_MEAN,
+    INFINITE_SIZE,
+    LOAD_TOO_NEAR_ONE,
+    WORST_ERROR,
+    Level,
+    Solution,
+    middle_of,
+)
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError
 from kvproof.theory.queue.enclosure import Enclosure, Span
 from kvproof.theory.queue.quantiles import response_quantiles
 from kvproof.theory.queue.refinement import digits_of, enclose, too_many_digits
-
-# A value whose bounds are wider than this, relatively, is not reported.
-_WORST_ERROR = 1e-3
 
 
 def solve_mlpt(queue: Queue, policy: Mlpt, digits: int | None, shares: dict[str, float]) -> Solution:
@@ -30,7 +35,7 @@ def solve_mlpt(queue: Queue, policy: Mlpt, digits: int | None, shares: dict[str,
     return _with_quantiles(result, queue, policy, enclosure.load, shares) if shares else result
 
 
-def solve_roughly(queue: Queue, policy: Mlpt, tolerance: float = _WORST_ERROR / 2) -> Solution:
+def solve_roughly(queue: Queue, policy: Mlpt, tolerance: float = WORST_ERROR / 2) -> Solution:
     """The solution to fewer digits. The default is enough to know whether there is a finite mean."""
     return _solution(queue, enclose(queue, policy, tolerance=tolerance), None)
 
@@ -83,25 +88,23 @@ def _solution(queue: Queue, result: Enclosure, digits: int | None) -> Solution:
 
 
 def _value(span: Span | None) -> float | None:
-    if span is None or span.width > _WORST_ERROR:
+    if span is None or span.width > WORST_ERROR:
         return None
-    if span.high > 1e300:
-        raise InputError("The answer is above 1e300, beyond floating point. Use a larger unit of time.")
-    return float(span.middle)
+    return middle_of(span)
 
 
 def _require_answer(queue: Queue, result: Enclosure, digits: int | None) -> None:
     """Refuse, rather than report a number that the bounds do not support."""
     if result.stable is None and result.load is not None and result.load.width < 1e-9:
-        raise InputError("The load is too close to 1 to tell on which side it lies. Change it slightly.")
-    if result.stable is None or (result.mean and result.mean.width > _WORST_ERROR):
+        raise InputError(LOAD_TOO_NEAR_ONE)
+    if result.stable is None or (result.mean and result.mean.width > WORST_ERROR):
         unbounded = any(span and span.high == math.inf for span in (result.load, result.mean))
         if queue.memory is not None and unbounded:
             raise InputError(
                 "The sum over levels has not converged: `memory` grows too fast to be bounded against "
                 "the tail of the sizes. Give a finite number of `levels`."
             )
-        if result.rounding > _WORST_ERROR / 4:
+        if result.rounding > WORST_ERROR / 4:
             raise InputError("Rounding swamps the answer: the load is too near 1, or the sizes too extreme.")
         raise InputError(
             f"The sum over levels has not converged after {limits.FLOAT_LEVELS:,} of them, the limit. "
@@ -115,7 +118,7 @@ def _require_answer(queue: Queue, result: Enclosure, digits: int | None) -> None
 
 def _notes(result: Enclosure) -> tuple[str, ...]:
     if result.base_load is None:
-        return ("The mean size is infinite, so no arrival rate is stable.",)
+        return (INFINITE_SIZE,)
     if result.load is None:
         return ("The resume costs of infinitely many levels have an infinite mean for these sizes.",)
     notes = []

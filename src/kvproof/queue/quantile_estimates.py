@@ -22,7 +22,8 @@ _LONGER_FOR_THE_TAIL = 3
 # both a low quantile and a small spread, so above the median the upper end is set further out.
 _ERROR_LEVEL = 0.05
 _UPPER_ERROR_LEVEL = 0.01
-_HALF_A_BUCKET = 2.0**-11
+# A quantile is read as the middle of a histogram's bucket, and so is off by up to this share.
+HALF_A_BUCKET = 2.0**-11
 # A gap is this share of the range of the replications' quantiles, without the outermost.
 _GAP = 0.8
 _ENOUGH_TO_SEE_A_GAP = 8
@@ -57,7 +58,7 @@ def _half_width(value: float, by_replication: NDArray[np.float64], error_level: 
     spread = float(by_replication.std())
     offset = float(by_replication.mean()) - value
     widening = math.hypot(spread, offset) / spread if spread else 1.0
-    return max(about_the_mean * widening, reach_across_gap(value, by_replication)) + value * _HALF_A_BUCKET
+    return max(about_the_mean * widening, reach_across_gap(value, by_replication)) + value * HALF_A_BUCKET
 
 
 def _jobs_for_enough(coverage: Coverage, share: float, reaching: int) -> float:

@@ -10,7 +10,15 @@ from kvproof.model.policy import ByAge, Mlpt
 from kvproof.model.queue import Queue
 from kvproof.model.ranked import ByClass, LastCome, Sharing, ShortestRemaining, ShortestSize
 from kvproof.model.sizes import Classes, as_classes
-from kvproof.queue.solution import INFINITE_MEAN, ClassMean, Solution
+from kvproof.queue.solution import (
+    INFINITE_MEAN,
+    INFINITE_SIZE,
+    LOAD_TOO_NEAR_ONE,
+    WORST_ERROR,
+    ClassMean,
+    Solution,
+    middle_of,
+)
 from kvproof.runtime.errors import InputError
 from kvproof.theory.numbers.digits import certain_digits, float_above
 from kvproof.theory.numbers.systems import Arithmetic, Floats, Rationals, Value, fraction
@@ -23,14 +31,6 @@ from kvproof.theory.queue.ranked.steps import Steps
 
 # MLPT is here only as FCFS.
 Solvable = Mlpt | ByAge | ByClass | LastCome | Sharing | ShortestRemaining | ShortestSize
-
-# A value whose bounds are wider than this, relatively, is not reported.
-_WORST_ERROR = 1e-3
-_LARGEST_ANSWER = 1e300
-
-
-def has_resume_costs(queue: Queue) -> bool:
-    return bool(queue.gamma and (queue.base_memory or queue.alpha or queue.memory))
 
 
 def _free(queue: Queue) -> Queue:
@@ -50,7 +50,7 @@ def _load(queue: Queue) -> tuple[Span | None, bool]:
     found = load_of(_free(queue))
     load = found.spans[0]
     if load and load.low < 1 <= load.high:
-        raise InputError("The load is too close to 1 to tell on which side it lies. Change it slightly.")
+        raise InputError(LOAD_TOO_NEAR_ONE)
     return load, found.certified
 
 
@@ -65,7 +65,7 @@ def overloaded(queue: Queue, shares: dict[str, float]) -> Solution | None:
     if span and span.low < 1:
         return None
     result = replace(_unstable(queue), quantiles=dict.fromkeys(shares), quantile_errors=dict.fromkeys(shares))
-    if span and has_resume_costs(queue):
+    if span and queue.has_resume_costs:
         note = "With resume costs, the load is at least the base load."
         return replace(result, load=None, notes=(*result.notes, note))
     return result
@@ -74,8 +74,7 @@ def overloaded(queue: Queue, shares: dict[str, float]) -> Solution | None:
 def _unstable(queue: Queue) -> Solution:
     span, certified = _load(queue)
     if span is None:
-        note = "The mean size is infinite, so no arrival rate is stable."
-        return Solution(False, None, None, certified=certified, notes=(*queue.notes, note))
+        return Solution(False, None, None, certified=certified, notes=(*queue.notes, INFINITE_SIZE))
     return Solution(False, _value(span), _value(span), certified=certified, notes=queue.notes)
 
 
@@ -154,14 +153,12 @@ def _around(value: float, error: float) -> Span:
 
 
 def _value(span: Span) -> float:
-    if span.width > _WORST_ERROR:
+    if span.width > WORST_ERROR:
         raise InputError(
             "The formula cannot be evaluated to three digits: the load is too near 1, or a tail too heavy. "
             "Lower the load or truncate the sizes, or use `simulate`."
         )
-    if span.high > _LARGEST_ANSWER:
-        raise InputError("The answer is above 1e300, beyond floating point. Use a larger unit of time.")
-    return float(span.middle)
+    return middle_of(span)
 
 
 def has_finite_mean(queue: Queue, policy: Solvable) -> bool:

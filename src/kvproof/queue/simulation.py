@@ -26,7 +26,7 @@ from kvproof.sim.queue.outcomes import Replications, abandoned
 from kvproof.sim.queue.replicate import replicate
 
 _ERROR_LEVEL = 0.05
-# A class's mean has an interval only if the mean replication measures this many of its jobs.
+# A class's mean has an interval only if a replication measures this many of its jobs, on average.
 _JOBS_OF_A_CLASS = 100
 
 

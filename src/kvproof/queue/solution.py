@@ -6,10 +6,16 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from kvproof.runtime.display import Displayed
+from kvproof.runtime.errors import InputError
 from kvproof.runtime.precision import arb_precision
 from kvproof.theory.numbers.systems import Balls
+from kvproof.theory.queue.enclosure import Span
 
 INFINITE_MEAN = "The queue is stable, but the tail of the sizes makes its mean response time infinite."
+INFINITE_SIZE = "The mean size is infinite, so no arrival rate is stable."
+LOAD_TOO_NEAR_ONE = "The load is too close to 1 to tell on which side it lies. Change it slightly."
+# A value whose bounds are wider than this, relatively, is not reported.
+WORST_ERROR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,13 @@ class Solution(Displayed):
         with arb_precision(max(ctx.prec, 128 + 4 * len(self.digits or ""))):
             hull: arb = Balls().number(low).union(Balls().number(high))
         return hull
+
+
+def middle_of(span: Span) -> float:
+    """The value to report for these bounds."""
+    if span.high > 1e300:
+        raise InputError("The answer is above 1e300, beyond floating point. Use a larger unit of time.")
+    return float(span.middle)
 
 
 def gain(mean: float | None, fcfs_mean: float | None) -> float | None:

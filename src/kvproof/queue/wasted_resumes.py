@@ -3,7 +3,7 @@
 A resume that takes the time c is wasted if a job of lower rank arrives meanwhile. At the arrival rate lam, a
 job then needs up to exp(lam c) resumes to get any service. The cost c grows with the job's age, so the mean
 response time is finite only if the tail of the service times falls faster than exp(-2 lam c). Even
-then, sizes that are rarer than exp(-2 lam c) can decide it.
+then, a rare size can decide the mean, if its share of the jobs is above exp(-2 lam c).
 """
 
 import math
@@ -30,8 +30,10 @@ def may_waste_resumes(queue: Queue, policy: Policy) -> bool:
     if not queue.gamma or not _always_preempts_old_jobs(policy):
         return False
     classes = sizes.as_classes(queue.size)
-    # Under priorities, nothing preempts the first class.
-    exposed = list(zip(classes.sizes, classes.shares, strict=True))[isinstance(policy, ByClass) :]
+    exposed = list(zip(classes.sizes, classes.shares, strict=True))
+    if isinstance(policy, ByClass):
+        # Nothing preempts the first class.
+        exposed = exposed[1:]
     numbers = server(queue, Floats())
     return any(
         _has_too_long_a_tail(queue, numbers, size)

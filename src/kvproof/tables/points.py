@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kvproof.evidence.claim import Claim
+from kvproof.evidence.examination import first
 from kvproof.evidence.records import ClaimResult, Kind, Origin, Outcome, Reading, Relation, Report
 from kvproof.evidence.table import Row, Table, as_cell
 from kvproof.render.formulas import MARKED, tex_of
@@ -75,7 +76,7 @@ def _one_claim(result: object) -> ClaimResult:
 
 
 def _why_no_points(claim: ClaimResult) -> str:
-    if crash := next((item for item in claim.evidence if item.outcome is Outcome.CRASHED), None):
+    if crash := first(claim.evidence, Outcome.CRASHED):
         return (
             f"The claim {claim.id} has no points to list, since a check crashed: {shortened(crash.detail)}."
         )
