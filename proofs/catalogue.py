@@ -12,7 +12,7 @@ from kvproof.evidence.kernel import program
 from kvproof.evidence.kernel.absence import needing_coq
 from kvproof.evidence.records import ClaimResult, Origin, Report, Verdict
 from kvproof.evidence.suite import Suite
-from kvproof.model.numbers import Number, whole
+from kvproof.model.numbers import Number, whole, worker_count
 from kvproof.proofs import batching, queue
 from kvproof.proofs import engine as serving_engine
 from kvproof.runtime.backends import known_backend
@@ -87,13 +87,19 @@ def _installed() -> dict[str, Claim]:
 
 
 def prepare(
-    selectors: Iterable[Selector], seed: Number, thorough: bool, backend: str = "numba", kernel: bool = False
+    selectors: Iterable[Selector],
+    seed: Number,
+    thorough: bool,
+    backend: str = "numba",
+    kernel: bool = False,
+    workers: Number | None = None,
 ) -> tuple[Suite, list[Claim]]:
     if kernel and isinstance(missing := program.find(), program.NoCoq):
         raise InputError(f"`kernel` needs Coq, but {missing.reason}. Try: {missing.remedy}")
     seed_number = whole(seed, "`seed`", least=0)
+    cores = worker_count(workers)
     known, chosen = select(selectors)
-    return Suite(known, _installed, seed_number, thorough, known_backend(backend)), chosen
+    return Suite(known, _installed, seed_number, thorough, known_backend(backend), cores), chosen
 
 
 def verify(
@@ -104,6 +110,7 @@ def verify(
     fail_fast: bool = False,
     on_result: Callable[[ClaimResult], None] | None = None,
     kernel: bool = False,
+    workers: Number | None = None,
 ) -> Report:
     """Check the selected claims, and those that they use. With no selector, check all the built-in ones.
 
@@ -112,8 +119,11 @@ def verify(
     `on_result` sees each claim as it is judged. Proofs in Coq are rechecked if Coq is installed, and with
     `kernel` its absence is an error.
 
+    With `workers`, that many processes check built-in claims side by side, and the result is the same.
+    Without it, the claims take turns in this process.
+
     >>> print(verify("queue.slowdown.service-time").claims[0].verdict)
     proved
     """
-    suite, chosen = prepare(selectors, seed, thorough, engine, kernel)
+    suite, chosen = prepare(selectors, seed, thorough, engine, kernel, workers)
     return suite.run(chosen, fail_fast, on_result)

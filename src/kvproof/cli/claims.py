@@ -30,6 +30,7 @@ def verify(
     thorough: Annotated[bool, switch("--thorough", "Longer simulations and tighter margins.")] = False,
     seed: Annotated[str, option("S", "Draw other samples.")] = "0",
     engine: Backend = "numba",
+    workers: Annotated[str | None, option("W", "Claims at once. Default: one for each core.")] = None,
     scheduler: Scheduler = None,
     fail_fast: Annotated[bool, switch("--fail-fast", "Stop at the first unexpected verdict.")] = False,
     as_json: Json = False,
@@ -38,11 +39,13 @@ def verify(
     from kvproof.checks import documents, scorecard_text, text
     from kvproof.proofs import catalogue
     from kvproof.report import bundle
+    from kvproof.runtime.executor import available_cores
 
     in_full = full or bool(patterns)
     ending = text.summary if in_full else scorecard_text.scorecard
     with _prints_to_stderr(as_json), on_cluster(scheduler):
-        suite, chosen = catalogue.prepare(patterns or (), seed, thorough, engine, kernel)
+        cores = available_cores() if workers is None else workers
+        suite, chosen = catalogue.prepare(patterns or (), seed, thorough, engine, kernel, cores)
         if out is not None:
             bundle.checked_folder(out, "`out`", {claim.id for claim in suite.order(chosen)})
         report = suite.run(

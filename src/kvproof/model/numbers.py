@@ -170,3 +170,11 @@ def require_function(function: Callable[[float], SupportsFloat], what: str) -> N
         raise InputError(
             f"{what} must be a function of age alone, such as lambda age: age, not {kind_of(function)}."
         ) from None
+
+
+def worker_count(workers: Number | None) -> int | None:
+    if workers is None:
+        return None
+    count = whole(workers, "`workers`")
+    limits.at_most(count, limits.WORKERS, "`workers`", "Use one for each core.")
+    return count

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kvproof.evidence.statistics import Interval
-from kvproof.model.numbers import Number, positive, whole
+from kvproof.model.numbers import Number, positive, whole, worker_count
 from kvproof.model.policy import Policy
 from kvproof.model.queue import Queue
 from kvproof.queue.formulas import slices_per_job
@@ -67,8 +67,7 @@ def planned(
     if target and target >= 1:
         raise InputError("`precision` is relative, and below 1. Write 1% as 0.01.")
     count = _replication_count(replications, needs_variances=bool(target or controls))
-    threads = None if workers is None else whole(workers, "`workers`")
-    limits.at_most(threads or 1, limits.WORKERS, "`workers`", "Use one for each core.")
+    threads = worker_count(workers)
     limits.at_most(count, limits.REPLICATIONS, "`replications`", "Raise `jobs` instead.")
     unmeasured = None if warmup is None else whole(warmup, "`warmup`", least=0)
     name = known_backend(backend)

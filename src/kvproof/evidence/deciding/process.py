@@ -6,86 +6,51 @@ could stop them.
 
 import atexit
 import faulthandler
-import os
-import pickle
-import subprocess
-import sys
-from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from threading import Lock
 
 from kvproof.evidence.deciding.goal import Answer, Goal, Unsettled
 from kvproof.runtime import limits
-
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+from kvproof.runtime.companion import Companion, CompanionLost
 
 
 class _Provers:
     """The process starts when it is first needed, and serves one goal at a time."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._companion: Companion | None = None
         self._lock = Lock()
-        self._owner = os.getpid()
 
     def ask(self, goal: Goal) -> Answer | None:
-        request = pickle.dumps((goal, limits.PROOF_SECONDS))
         with self._lock:
-            process = self._running()
-            assert process.stdin and process.stdout
             try:
-                process.stdin.write(request)
-                process.stdin.flush()
-                reply: Answer | Exception | None = pickle.load(process.stdout)
-            except (EOFError, OSError, pickle.UnpicklingError):
-                self.stop()
+                return self._running().call(_settled, goal, limits.PROOF_SECONDS)
+            except CompanionLost:
                 return Unsettled(f"the provers ran out of memory, or of their {limits.PROOF_SECONDS} seconds")
-            except BaseException:
-                # After Ctrl-C, the answer to this goal must not be taken for that to the next.
-                self.stop()
-                raise
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
 
     def stop(self) -> None:
-        if self._process and self._owner == os.getpid():
-            self._process.kill()
-            with suppress(OSError):
-                self._process.communicate()
-        self._process = None
+        if self._companion:
+            self._companion.close()
+        self._companion = None
 
-    def _running(self) -> "subprocess.Popen[bytes]":
-        # A forked copy of this program must not share the pipes.
-        if not self._process or self._owner != os.getpid() or self._process.poll() is not None:
+    def _running(self) -> Companion:
+        if not self._companion or not self._companion.is_usable:
             self.stop()
-            self._owner = os.getpid()
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                # sympy's work can depend on the order of its sets, and an answer should not.
-                env={**os.environ, "PYTHONHASHSEED": "0"},
-            )
-            assert self._process.stdout
-            _started(self._process)
-        return self._process
+            self._companion = _started()
+        return self._companion
 
 
-def _started(process: "subprocess.Popen[bytes]") -> None:
-    assert process.stdout
+def _started() -> Companion:
+    companion = Companion()
     try:
-        failure = pickle.load(process.stdout)
-    except EOFError:
-        failure = "Python could not import kvproof"
-    except BaseException:
-        process.kill()
-        process.communicate()
-        raise
-    if failure:
-        process.communicate()
-        raise RuntimeError(f"The provers did not start: {failure}")
+        companion.call(_load_provers)
+    except CompanionLost:
+        raise RuntimeError("The provers did not start: Python could not import kvproof") from None
+    except Exception as error:
+        companion.close()
+        raise RuntimeError(f"The provers did not start: {type(error).__name__}: {error}") from None
+    return companion
 
 
 _PROVERS = _Provers()
@@ -98,30 +63,22 @@ def answer(goal: Goal) -> Answer | None:
     return _PROVERS.ask(goal)
 
 
-def serve() -> None:
-    """Answers goals from standard input, until the program that started this process closes that."""
-    sys.set_int_max_str_digits(0)
+# These two run in the provers' process, which alone imports z3.
+
+
+def _load_provers() -> None:
+    import_module("kvproof.evidence.deciding.procedure")
+
+
+def _settled(goal: Goal, seconds: float) -> Answer | None:
+    from kvproof.evidence.deciding.procedure import settle
+
+    faulthandler.dump_traceback_later(seconds, exit=True)
     try:
-        from kvproof.evidence.deciding.procedure import settle
+        return settle(goal)
+    except (RecursionError, MemoryError):
+        return Unsettled("the statement is too large for the provers")
     except Exception as error:
-        _reply(f"{type(error).__name__}: {error}")
-        return
-    _reply(None)
-    while True:
-        try:
-            goal, seconds = pickle.load(sys.stdin.buffer)
-        except EOFError:
-            return
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        try:
-            _reply(settle(goal))
-        except (RecursionError, MemoryError):
-            _reply(Unsettled("the statement is too large for the provers"))
-        except Exception as error:
-            _reply(RuntimeError(f"A prover failed with {type(error).__name__}: {error}"))
+        raise RuntimeError(f"A prover failed with {type(error).__name__}: {error}") from None
+    finally:
         faulthandler.cancel_dump_traceback_later()
-
-
-def _reply(value: object) -> None:
-    sys.stdout.buffer.write(pickle.dumps(value))
-    sys.stdout.buffer.flush()

@@ -23,6 +23,11 @@ def without_coq(claims: Sequence[Claim]) -> list[Claim]:
     ]
 
 
+def without_its_proof_in_coq(claim: Claim) -> Claim:
+    """The claim with its other checks. It is for examining, since what it expects is left as it was."""
+    return replace(claim, checks=_other_checks(claim))
+
+
 def _other_checks(claim: Claim) -> list[Check]:
     return [check for check in claim.checks if not isinstance(check, Kernel)]
 

@@ -20,7 +20,7 @@ from kvproof.runtime.words import counted
 
 Cases = Callable[[Formula], object]
 # Larger groups save Coq's time, but keep the run waiting for the first claim in each.
-_CHECKS_IN_A_GROUP = 6
+_CLAIMS_IN_A_GROUP = 6
 
 
 @dataclass(frozen=True)
@@ -156,13 +156,17 @@ def is_in_progress(claim: Claim, run: RunContext) -> bool:
     return False
 
 
-def work_ahead(claims: Sequence[Claim], run: RunContext) -> None:
-    """Set Coq to work on the checks of these claims, so that it runs beside the other checks."""
-    checks = [(check, claim) for claim in claims for check in kernel_checks(claim)]
-    for first in range(0, len(checks), _CHECKS_IN_A_GROUP):
-        group = checks[first : first + _CHECKS_IN_A_GROUP]
-        for library in dict.fromkeys(check.library for check, _ in group):
-            _submit(_session(run, library), [pair for pair in group if pair[0].library == library])
+def in_groups(claims: Sequence[Claim]) -> list[list[Claim]]:
+    """Those of the claims that have a proof in Coq, in the groups that Coq is asked about together."""
+    in_coq = [claim for claim in claims if kernel_checks(claim)]
+    return [in_coq[first : first + _CLAIMS_IN_A_GROUP] for first in range(0, len(in_coq), _CLAIMS_IN_A_GROUP)]
+
+
+def work_ahead(group: Sequence[Claim], run: RunContext) -> None:
+    """Set Coq to work on the checks of these claims, in the background."""
+    checks = [(check, claim) for claim in group for check in kernel_checks(claim)]
+    for library in dict.fromkeys(check.library for check, _ in checks):
+        _submit(_session(run, library), [pair for pair in checks if pair[0].library == library])
 
 
 def _submit(session: _Session, group: Sequence[tuple[Kernel, Claim]]) -> None:

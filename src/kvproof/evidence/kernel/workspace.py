@@ -18,11 +18,9 @@ from threading import Lock
 from kvproof.evidence.kernel.program import Coq
 from kvproof.evidence.kernel.sources import ROOT, imports, module, with_imports
 from kvproof.runtime import limits
-from kvproof.runtime.executor import available_cores
+from kvproof.runtime.executor import MOST_PROCESSES, available_cores
 
 _END_OF_ANSWER = "kvproof: end of answer"
-# Each process of Coq takes about half a gigabyte.
-_MOST_PROCESSES = 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Workspace:
         self._sweeper = _start_sweeper(self._folder)
         self._remove_folder = weakref.finalize(self, _remove, self._folder, self._sweeper)
         # Work starts in the order given, and waits only for earlier work. So the pool cannot jam.
-        self._pool = ThreadPoolExecutor(min(available_cores(), _MOST_PROCESSES))
+        self._pool = ThreadPoolExecutor(min(available_cores(), MOST_PROCESSES))
         self._compiled: dict[str, Future[Rejection | None]] = {}
         self._answered: dict[Question, Future[Answers]] = {}
         self._running: set[subprocess.Popen[str]] = set()
@@ -170,7 +168,7 @@ def _remove(folder: Path, sweeper: "subprocess.Popen[bytes]") -> None:
 
 
 def _give_way(process: "subprocess.Popen[str]") -> None:
-    """The other checks run one after another, so a run ends soonest if Coq takes only the time they leave."""
+    """Coq takes only the time that the other checks leave, since they cannot always fill every core."""
     if hasattr(os, "setpriority"):
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)
