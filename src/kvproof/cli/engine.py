@@ -17,7 +17,7 @@ Rate = Annotated[
     option(
         "R|inf",
         "Stretch the log's arrivals to R a second, or make all ready at once. "
-        "A log without times gets Poisson arrivals.",
+        "A log without times, or a benchmark that offers no rate, gets Poisson arrivals.",
         "--rate",
     ),
 ]

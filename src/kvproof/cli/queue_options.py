@@ -40,7 +40,8 @@ def _queue(
         ),
     ] = None,
     noise: Annotated[
-        str | None, option("SPEC", "A job's prediction is its size times a draw from SPEC. Default: exact.")
+        str | None,
+        option("SPEC", "A job's prediction is its service time times a draw from SPEC. Default: exact."),
     ] = None,
     job_classes: Annotated[
         list[str] | None,
