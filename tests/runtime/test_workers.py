@@ -13,7 +13,9 @@ import psutil
 import pytest
 
 import kvproof
+from kvproof.checks import Claim, Exact, equal
 from kvproof.evidence import suite
+from kvproof.evidence.records import Evidence, Kind, Outcome
 from kvproof.runtime import crew
 from kvproof.runtime.companion import Companion, CompanionLost
 from kvproof.runtime.executor import available_cores, on_cores, run_each
@@ -33,7 +35,7 @@ def meeting(folder, home, item):
     deadline = time.monotonic() + 60
     while len(os.listdir(folder)) < 2 and time.monotonic() < deadline:
         time.sleep(0.01)
-    print("this must not be taken for an answer")
+    print("this must not be taken for an answer", flush=True)
     return item, os.getpid(), available_cores()
 
 
@@ -41,6 +43,12 @@ def dying_away(folder, home, item):
     found = meeting(folder, home, item)
     if os.getpid() != home:
         os._exit(1)
+    return found
+
+
+def stuck_away(folder, home, item):
+    found = meeting(folder, home, item)
+    time.sleep(0 if os.getpid() == home else 600)
     return found
 
 
@@ -85,6 +93,31 @@ def test_the_first_error_in_order_is_raised_after_the_results_before_it(work):
     assert [next(found)[0] for _ in range(3)] == [0, 1, 2]
     with pytest.raises(ValueError, match="item 3"):
         next(found)
+
+
+def test_a_run_that_is_cut_short_ends_its_busy_companions(work):
+    before = set(psutil.Process().children())
+    with closing(run_each(work("stuck_away"), range(10), 2)) as found:
+        next(found)
+        (companion,) = set(psutil.Process().children()) - before
+    assert not companion.is_running()
+
+
+def test_a_companion_ignores_the_working_folder(tmp_path, monkeypatch):
+    (tmp_path / "queue.py").write_text("raise SystemExit")
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    monkeypatch.chdir(tmp_path)
+    with closing(Companion()) as companion:
+        assert companion.call(abs, -1) == 1
+
+
+def test_a_forked_program_leaves_the_companion_to_its_parent(monkeypatch):
+    with closing(Companion()) as companion:
+        with monkeypatch.context() as forked:
+            forked.setattr(os, "getpid", lambda: -1)
+            assert not companion.is_usable
+            companion.close()
+        assert companion.call(abs, -1) == 1
 
 
 def test_one_process_works_only_when_a_result_is_asked_for():
@@ -164,6 +197,16 @@ def test_two_workers_print_what_one_does(cli, examined_here):
     assert 0 < len(here) < len(alone.json["claims"])
 
 
+def test_a_check_that_crashes_in_a_worker_is_run_again_here(monkeypatch):
+    def on_a_failing_worker(work, ids, *_):
+        crash = Evidence(Kind.EXACT, Outcome.CRASHED, "anything", "OSError: Too many open files")
+        yield from (suite.Examination((crash,), ()) for _ in ids)
+
+    alone = kvproof.verify("queue.slowdown.service-time")
+    monkeypatch.setattr(suite, "run_each", on_a_failing_worker)
+    assert kvproof.verify("queue.slowdown.service-time", workers=2) == alone
+
+
 def test_workers_leave_a_users_claim_and_coq_to_this_process(coq, examined_here, awkward):
     selectors = ["batching.model.cohort-form", "batching.classical.*", awkward]
     alone = kvproof.verify(selectors, workers=1)
@@ -175,8 +218,6 @@ def test_workers_leave_a_users_claim_and_coq_to_this_process(coq, examined_here,
 
 
 def test_one_worker_means_one_core():
-    from kvproof.checks import Claim, Exact, equal
-
     check = Exact("the cores", lambda cores: [equal("cores", available_cores(), cores)])
     claim = Claim(id="cores", statement="There is one core.", source="a test", formula=1, checks=check)
     assert kvproof.verify(claim, workers=1).passed

@@ -24,6 +24,15 @@ class Examination(NamedTuple):
     evidence: tuple[Evidence, ...]
     mutants: tuple[MutantResult, ...]
 
+    @property
+    def is_inconclusive(self) -> bool:
+        """Whether the checks leave the formula or a mutant unsettled, as they do when the machine fails."""
+        if first(self.evidence, Outcome.CRASHED) or not all(map(refuters, self.mutants)):
+            return True
+        if any(first(mutant.evidence, Outcome.CRASHED) for mutant in self.mutants):
+            return True
+        return bool(first(self.evidence, Outcome.UNDECIDED)) and not first(self.evidence, Outcome.REFUTES)
+
 
 def examine(claim: Claim, run: RunContext) -> Examination:
     """Run the checks, on the formula and then on its mutants. That needs nothing of the premises."""

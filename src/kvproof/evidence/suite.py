@@ -125,6 +125,9 @@ class Suite:
                     _report_progress(id, finished, len(order))
                     ready[id] = next(examined)
                     finished.add(id)
+                    # The cause may lie in the other process, such as a lack of memory, and not in the claim.
+                    if self._processes > 1 and ready[id].is_inconclusive:
+                        ready[id] = work(id)
                 if claim.id not in ready:
                     _report_progress(claim.id, finished, len(order))
                     if waiting_for_coq and waiting_for_coq[0][0] is claim:

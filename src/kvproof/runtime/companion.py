@@ -1,4 +1,4 @@
-"""A second Python process that calls functions for this one, and never outlives it.
+"""A second Python process that calls functions for this one, and ends when this one does.
 
 The standard library's pools do not serve: they run the user's script again, and stay behind, or print
 warnings, when Ctrl-C ends the command at once.
@@ -6,14 +6,16 @@ warnings, when Ctrl-C ends the command at once.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import ParamSpec, TypeVar, cast
+from typing import BinaryIO, ParamSpec, TypeVar, cast
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -31,7 +33,7 @@ class Companion:
     def __init__(self) -> None:
         self._owner = os.getpid()
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
+            [sys.executable, "-c", _START, *_import_path()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -80,36 +82,51 @@ class Companion:
             self._process.wait()
 
 
+def _import_path() -> list[str]:
+    """A path that leads to this copy of kvproof, even if the program has changed its working folder."""
+    folders = [str(folder) for folder in sys.path if os.path.isabs(folder)]
+    home = str(Path(__file__).parents[2])
+    return folders if home in folders else [home, *folders]
+
+
 def serve() -> None:
     """The other process's side: it makes the calls that come in on standard input."""
     sys.set_int_max_str_digits(0)
+    # Ctrl-C must stop a long call into compiled code too.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A call must not touch the pipes: what it prints would be taken for its answer, and on Windows some
+    # libraries hang as they load while another thread reads standard input.
+    incoming = _moved_aside(sys.stdin.fileno(), "rb")
+    replies = _moved_aside(sys.stdout.fileno(), "wb")
     requests = SimpleQueue[bytes]()
-    Thread(target=_listen, args=(requests,), daemon=True).start()
+    Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     try:
-        _answer(requests)
+        while True:
+            replies.write(_reply_to(requests.get()))
+            replies.flush()
     finally:
-        # An ordinary exit would abort, since the listener holds standard input.
+        # An ordinary exit would abort, since the listener holds its pipe.
         os._exit(1)
 
 
-def _answer(requests: SimpleQueue[bytes]) -> None:
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    # What a call prints must not be taken for its answer.
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    while True:
-        request = requests.get()
-        try:
-            reply = pickle.dumps((pickle.loads(request)(), None))
-        except Exception as error:
-            reply = pickle.dumps((None, error))
-        replies.write(reply)
-        replies.flush()
+def _moved_aside(descriptor: int, mode: str) -> BinaryIO:
+    pipe = os.fdopen(os.dup(descriptor), mode)
+    os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    return cast(BinaryIO, pipe)
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
-    """The input closes when the first process ends, in whatever way. This one then ends, even in a call."""
+def _reply_to(request: bytes) -> bytes:
+    try:
+        return pickle.dumps((pickle.loads(request)(), None))
+    except Exception as error:
+        return pickle.dumps((None, error))
+
+
+def _listen(incoming: BinaryIO, requests: SimpleQueue[bytes]) -> None:
+    """The pipe closes when the first process ends. This one then ends as soon as this thread gets to run."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(incoming))
     finally:
         os._exit(0)

@@ -29,7 +29,6 @@ class Crew(Generic[Item, Result]):
         self,
         work: Callable[[Item], Result],
         items: Sequence[Item],
-        companions: int,
         on_finish: Callable[[Item], None],
     ) -> None:
         self._work = work
@@ -40,20 +39,24 @@ class Crew(Generic[Item, Result]):
         self._change = Condition()
         self._is_over = Event()
         self._companions: list[Companion] = []
-        self._threads = [Thread(target=self._lead_a_companion, daemon=True) for _ in range(companions)]
 
-    def __enter__(self) -> Generator[Result, None, None]:
-        for thread in self._threads:
-            thread.start()
-        return (self._result(index) for index in range(len(self._items)))
-
-    def __exit__(self, *_: object) -> None:
-        with self._change:
-            self._is_over.set()
-            for companion in self._companions:
-                companion.kill()
-        for thread in self._threads:
-            thread.join()
+    def results(self, companions: int) -> Generator[Result, None, None]:
+        """The results in order. Closing this generator ends the companions."""
+        leaders = []
+        try:
+            for _ in range(companions):
+                leader = Thread(target=self._lead_a_companion, daemon=True)
+                leader.start()
+                leaders.append(leader)
+            for index in range(len(self._items)):
+                yield self._result(index)
+        finally:
+            with self._change:
+                self._is_over.set()
+                for companion in self._companions:
+                    companion.kill()
+            for leader in leaders:
+                leader.join()
 
     def _result(self, wanted: int) -> Result:
         """While a companion is at work on the wanted item, this process does later ones."""
@@ -89,8 +92,8 @@ class Crew(Generic[Item, Result]):
     def _finish(self, index: int, outcome: Result | Exception) -> None:
         with self._change:
             self._finished[index] = outcome
-            self._on_finish(self._items[index])
             self._change.notify()
+            self._on_finish(self._items[index])
 
     def _lead_a_companion(self) -> None:
         self._is_over.wait(_SECONDS_ALONE)

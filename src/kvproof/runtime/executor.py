@@ -92,9 +92,8 @@ def run_each(
     if client := cluster.current():
         yield from cluster.results(client, work, items, alone=True)
         return
-    companions = min(processes, len(items), MOST_PROCESSES) - 1
-    with Crew(partial(_on_cores, available_cores(), work), items, companions, on_finish) as results:
-        yield from results
+    crew = Crew(partial(_on_cores, available_cores(), work), items, on_finish)
+    yield from crew.results(companions=min(processes, len(items), MOST_PROCESSES) - 1)
 
 
 def _on_cores(count: int, work: Callable[[Item], Result], item: Item) -> Result:
