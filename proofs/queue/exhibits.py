@@ -7,7 +7,7 @@ TABLES = (
     TableRecipe(
         name="printed-gains",
         claim="queue.figure-6.printed-gains",
-        about="The queue paper's printed gains beside the exact ones",
+        about="The queue paper's printed gains beside those of its Theorem 4.5",
         make=lambda seed: tables.printed_gains(seed=seed),
     ),
     TableRecipe(

@@ -194,7 +194,7 @@ MEAN_RESPONSE = Claim(
         STABLE,
         FINITE_LEVELS,
         FINITE_SQUARE,
-        "Levels that no job reaches change nothing, and are left out of the formula.",
+        "Levels that no job reaches change nothing. They are left out, so that every level is reached.",
     ],
     # The slice form is named by its id, because its file imports this one.
     uses=[level_wait.LEVEL_WAIT.id, MEAN_EFFECTIVE_SERVICE.id, "queue.mlpt.slice-form", LITTLE.id],

@@ -136,7 +136,7 @@ def _printed_gains_caption(number: int) -> str:
         if printed.figure == number:
             error = paper.protocol_error(paper.protocol_gains(printed))
             lines.append(
-                f"{printed}: printed {float(printed.gain):.1%}, exact {paper.exact_gain(printed):.2%}, "
+                f"{printed}: printed {float(printed.gain):.1%}, formula {paper.exact_gain(printed):.2%}, "
                 f"error of the paper's protocol {100 * error:.1f} points"
             )
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """How verdicts are shown. The records are built here, so that no built-in check has to run."""
 
+import itertools
 import re
 import sys
 from dataclasses import replace
@@ -133,6 +134,28 @@ def test_a_log_gets_the_first_claim_and_then_a_line_every_ten_seconds(monkeypatc
         now += 1
         progress("simulating", 0.5)
     assert re.findall(r"claim (\d+)", capsys.readouterr().err) == ["1", "10", "20"]
+
+
+def test_a_terminal_keeps_the_count_of_claims_in_view(monkeypatch, capsys):
+    clock = itertools.count()
+    monkeypatch.setattr(output.time, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(output.sys.stderr, "isatty", lambda: True)
+    progress = output.ProgressLine()
+    progress("claim 2 of 4, toy", 0.25)
+    for done in (0.5, 0.9, 1):
+        progress("simulating", done)
+    assert capsys.readouterr().err.split("\r\x1b[K")[1:] == [
+        "[ 25%] claim 2 of 4, toy",
+        "[ 25%] claim 2 of 4, toy: simulating, 50%",
+        "[ 25%] claim 2 of 4, toy: simulating, 90%",
+    ]
+
+
+def test_a_users_claim_that_is_proved_unexpectedly_is_told_what_to_expect():
+    mine = replace(DECIDED, origin=Origin.USER, expected=Verdict.SUPPORTED)
+    assert 'expected="proved"' in " ".join(lines_of(text.summary(report_of(mine))))
+    assert 'expected="proved"' in text.failure(mine)
+    assert 'expected="proved"' not in text.failure(replace(mine, expected=Verdict.REFUTED))
 
 
 @pytest.mark.parametrize("claim", [DECIDED, ARGUED], ids=["decided", "argued"])

@@ -105,3 +105,9 @@ def test_only_what_rests_on_coq_expects_less(on_path):
     report = kvproof.verify(resting, hopeful)
     assert (report["resting"].verdict, report["resting"].passed) == ("supported", True)
     assert (report["hopeful"].verdict, report["hopeful"].passed) == ("supported", False)
+
+
+def test_a_claims_card_says_that_its_proof_in_coq_was_left_out():
+    report = kvproof.verify("batching.model.cohort-form", "queue.classical.loynes")
+    assert "not rechecked" in report["batching.model.cohort-form"]._repr_html_()
+    assert "not rechecked" not in report["queue.classical.loynes"]._repr_html_()

@@ -102,11 +102,12 @@ def eventually(holds):
     return holds()
 
 
-def test_ctrl_c_leaves_no_scratch_folder(coq, tmp_path):
+@pytest.mark.parametrize("file", ["Trial.v", "Common/*.vo"], ids=["finding Coq", "proving"])
+def test_ctrl_c_leaves_no_scratch_folder(coq, tmp_path, file):
     command = [sys.executable, "-m", "kvproof", "verify", "--kernel", "batching.roots.gcd"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
-        assert eventually(lambda: any(tmp_path.glob("kvproof-*/Common/*.vo")))
+        assert eventually(lambda: any(tmp_path.glob(f"kvproof-*/{file}")))
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT
     assert eventually(lambda: not any(tmp_path.glob("kvproof-*")))

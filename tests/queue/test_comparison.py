@@ -89,4 +89,4 @@ def test_the_papers_figures(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(paper, "MEMORIES", (3, 8))
     files = cli("queue figures --format svg --json --out", tmp_path / "new").json["files"]
     assert [name[-6:] for name in files] == [f"{number:02}.svg" for number in range(2, 11)]
-    assert "printed 21.7%, exact 21.31%" in (tmp_path / "new" / "figure-06.svg").read_text()
+    assert "printed 21.7%, formula 21.31%" in (tmp_path / "new" / "figure-06.svg").read_text()

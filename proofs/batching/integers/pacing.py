@@ -136,7 +136,10 @@ PACING = Claim(
         ),
         ForAll(fits_in_memory, proves=(FITS,)),
         Symbolic("every l0, L, M and such r, from one step", has_room, proves=(NEVER_EVICTS,)),
-        Observed(f"{len(SERVERS)} servers with L <= 7 and M < 120, at the highest such r", never_evicts),
+        Observed(
+            f"those of {len(SERVERS)} servers with L <= 7 and M < 120 that allow an r > 0, at the highest",
+            never_evicts,
+        ),
     ],
     mutants=[Mutant("allows r = x*", lambda l0, L, M: M / token_steps(l0, L))],
 )

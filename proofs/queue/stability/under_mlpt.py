@@ -35,7 +35,7 @@ from kvproof.model.queue import Queue
 from kvproof.proofs.queue.classical import LOYNES
 from kvproof.proofs.queue.effective_service import S_eff
 from kvproof.proofs.queue.mean_effective_service import MEAN_EFFECTIVE_SERVICE, mean_S_eff
-from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS
+from kvproof.proofs.queue.support.assumptions import FINITE_LEVELS, NOT_LAZY
 from kvproof.proofs.queue.support.induction import EVERY_K, is_moment_by_induction
 from kvproof.proofs.queue.support.notation import EXAMPLE, MlptSystem, SystemFormula, concrete_system
 from kvproof.proofs.queue.support.stability_limit import near_the_limit
@@ -69,7 +69,7 @@ MLPT_STABILITY = Claim(
         "P(S > t_r)) < 1. Here lam is the arrival rate, S is a job's service time, t_r is the r-th "
         "threshold, and c_r is the cost of resuming from it."
     ),
-    assumptions=[FINITE_LEVELS, "Every demotion is paid for."],
+    assumptions=[FINITE_LEVELS, NOT_LAZY],
     uses=[LOYNES.id, MEAN_EFFECTIVE_SERVICE.id],
     parts=[LOAD, REDUCTION],
     formula=effective_load,

@@ -61,6 +61,7 @@ def printed_gains(*, seed: Number = 0) -> Table:
         seed=seed_number,
         notes=(
             f"In every row: {_shared_parameters()}.",
+            "The exact gains are those of Theorem 4.5, which is supported and not proved.",
             f"The printed gains are simulated. The standard error is that of their protocol, {protocol}.",
         ),
     )

@@ -6,7 +6,9 @@ from markupsafe import Markup, escape
 
 from kvproof.checks.scorecard import by_origin, tally, total_misleads
 from kvproof.checks.wording import ORIGINS, fate, finding, not_rechecked, own_assumptions
-from kvproof.evidence.records import Basis, ClaimResult, Origin, Report
+from kvproof.evidence.claim import Claim
+from kvproof.evidence.kernel.check import kernel_checks
+from kvproof.evidence.records import Basis, ClaimResult, Kind, Origin, Report
 from kvproof.proofs import catalogue
 from kvproof.render import typeset
 from kvproof.render.html import filled
@@ -25,6 +27,7 @@ def claim(result: ClaimResult, linked: bool = False) -> Markup:
         formula=typeset.mathml(result.formula),
         findings=[(item.kind, finding(item, result)) for item in result.evidence],
         sources=[item.source for item in result.evidence if item.source],
+        lacks_coq=_lacks_coq(result),
         fates=[fate(mutant) for mutant in result.mutants],
         linked=linked,
     )
@@ -75,6 +78,18 @@ def verdicts(report: Report) -> Markup:
 
 def _prose(text: str, result: ClaimResult) -> Markup:
     """Only the built-in claims are written in the notation that is typeset. A user's text stays as typed."""
+    return typeset.notation(text) if _built_in(result) else escape(text)
+
+
+def _built_in(result: ClaimResult) -> Claim | None:
     written = result.in_words or result.statement
-    built_in = any(known.id == result.id and known.statement == written for known in catalogue.CLAIMS)
-    return typeset.notation(text) if built_in else escape(text)
+    return next(
+        (known for known in catalogue.CLAIMS if (known.id, known.statement) == (result.id, written)), None
+    )
+
+
+def _lacks_coq(result: ClaimResult) -> bool:
+    """Whether the claim has a proof in Coq that its run left out."""
+    known = _built_in(result)
+    was_checked = any(item.kind is Kind.KERNEL for item in result.evidence)
+    return bool(known and kernel_checks(known)) and not was_checked

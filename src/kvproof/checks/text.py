@@ -48,7 +48,15 @@ def failure(result: ClaimResult) -> str:
         lines.append(f"In words: {result.in_words}")
     formulas = dict.fromkeys(item.statement for item in result.evidence)
     lines += [f"Formula: {text}" for text in formulas if text and text not in result.statement]
+    lines += _remedy(result)
     return printable("\n".join(lines))
+
+
+def _remedy(result: ClaimResult) -> Iterator[str]:
+    """A user's first proof fails only because a claim expects to be supported unless it says otherwise."""
+    is_stronger = result.verdict is Verdict.PROVED and result.expected is Verdict.SUPPORTED
+    if is_stronger and result.origin is Origin.USER:
+        yield 'That is more than it expects. To make it pass, give the claim expected="proved".'
 
 
 def summary(report: Report) -> Iterator[Block]:
@@ -88,6 +96,7 @@ def conclusion(report: Report) -> Iterator[Block]:
     for claim in report.claims:
         if not claim.passed:
             yield styled(f"FAILED  {claim.id}: {standing(claim)}, expected {claim.expected}.", "bold red")
+            yield from _remedy(claim)
     if report.skipped:
         yield f"Stopped at the first failure; {len(report.skipped)} not run."
     if report.passed:

@@ -18,6 +18,8 @@ _ERASE_LINE = "\r\x1b[K"
 _REDRAW_PAUSE = 0.2
 _FIRST_PAUSE = 3
 _LOG_PAUSE = 10
+# The tasks that start with these words are made of smaller ones.
+_OUTER_TASKS = ("claim ", "the report's ")
 
 
 class ProgressLine:
@@ -26,7 +28,7 @@ class ProgressLine:
     def __init__(self) -> None:
         self._last_shown = time.monotonic()
         self._log_pause = _FIRST_PAUSE
-        self._claim_not_shown: str | None = None
+        self._outer_line: str | None = None
         self._drawn = False
 
     def __call__(self, task: str, done: float) -> None:
@@ -34,24 +36,26 @@ class ProgressLine:
         now = time.monotonic()
         pause = _REDRAW_PAUSE if on_terminal else self._log_pause
         line = f"[{done:4.0%}] {printable_line(task)}"
-        if task.startswith("claim "):
-            self._claim_not_shown = line
+        if task.startswith(_OUTER_TASKS):
+            self._outer_line = line
+        elif done >= 1:
+            return
+        elif self._outer_line:
+            # The count of the whole run stays in view, since each small task starts again from 0%.
+            line = f"{self._outer_line}: {printable_line(task)}, {done:.0%}"
         always_shown = task.startswith("claim " if on_terminal else "claim 1 of ")
         if not always_shown and now - self._last_shown < pause:
             return
         self._last_shown = now
         self._log_pause = _LOG_PAUSE
         self._drawn = on_terminal
-        # The claim in hand says more about a run than the step that it has reached.
-        line = self._claim_not_shown or line
-        self._claim_not_shown = None
         if on_terminal:
             _to_stderr(f"{_ERASE_LINE}{line[:79]}")
         else:
             _to_stderr(f"{line}\n")
 
     def clear(self) -> None:
-        self._claim_not_shown = None
+        self._outer_line = None
         if self._drawn:
             _to_stderr(_ERASE_LINE)
             self._drawn = False

@@ -89,6 +89,8 @@ def _exhibits(ids: Set[str], seed: int) -> tuple[list[Table], dict[Illustration,
     recipes = _recipes(ids)
     illustrations = _illustrations(ids)
     task = Task("the report's tables and figures", len(recipes) + len(illustrations))
+    if recipes or illustrations:
+        task.advance(0)
     tables = []
     for recipe in recipes:
         tables.append(recipe.make(seed))

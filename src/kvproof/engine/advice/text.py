@@ -239,6 +239,8 @@ def _multilevel(advice: Advice) -> str:
     text += "."
     if found.pays is not False:
         text += " vLLM has no such flag."
+    elif found.gain >= levels.LEAST_GAIN:
+        text += f" To pay, it must save {levels.LEAST_GAIN:.0%} with both."
     return text
 
 

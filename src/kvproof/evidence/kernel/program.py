@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from kvproof.evidence.kernel.scratch import Scratch
 from kvproof.runtime import limits
 from kvproof.runtime.errors import InputError, quoted
 
@@ -70,20 +71,20 @@ def _tried(path: str) -> Coq | NoCoq:
     # The option -q leaves out the user's start-up file, which could add axioms or change the printing.
     compiler = (path, "compile", "-q") if program == "rocq" else (path, "-q")
     # Since version 9, the standard library is a package of its own.
-    with TemporaryDirectory(prefix="kvproof-") as folder:
-        Path(folder, "Trial.v").write_text("From Coq Require Lra.\n", encoding="utf-8")
-        if _output([*compiler, "Trial.v"], folder) is None:
+    with closing(Scratch()) as scratch:
+        (scratch.folder / "Trial.v").write_text("From Coq Require Lra.\n", encoding="utf-8")
+        if _output([*compiler, "Trial.v"], scratch) is None:
             return NoCoq(f"{name} cannot load its standard library", "install rocq-stdlib too")
     return Coq(name, compiler)
 
 
-def _output(command: list[str], folder: str | None = None) -> str | None:
+def _output(command: list[str], scratch: Scratch | None = None) -> str | None:
     """What the command prints, or None if it fails."""
     try:
         return subprocess.check_output(
             command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
+            cwd=scratch.folder if scratch else None,
+            stdin=scratch.lease if scratch else subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             encoding="utf-8",
             errors="replace",

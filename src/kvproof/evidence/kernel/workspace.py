@@ -4,18 +4,16 @@ import os
 import re
 import shutil
 import subprocess
-import sys
-import weakref
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from tempfile import mkdtemp
 from threading import Lock
 
 from kvproof.evidence.kernel.program import Coq
+from kvproof.evidence.kernel.scratch import Scratch
 from kvproof.evidence.kernel.sources import ROOT, imports, module, with_imports
 from kvproof.runtime import limits
 from kvproof.runtime.executor import MOST_PROCESSES, available_cores
@@ -47,9 +45,8 @@ class Workspace:
     def __init__(self, coq: Coq, library: Path) -> None:
         self.coq = coq
         self.library = library
-        self._folder = Path(mkdtemp(prefix="kvproof-"))
-        self._sweeper = _start_sweeper(self._folder)
-        self._remove_folder = weakref.finalize(self, _remove, self._folder, self._sweeper)
+        self._scratch = Scratch()
+        self._folder = self._scratch.folder
         # Work starts in the order given, and waits only for earlier work. So the pool cannot jam.
         self._pool = ThreadPoolExecutor(min(available_cores(), MOST_PROCESSES))
         self._compiled: dict[str, Future[Rejection | None]] = {}
@@ -83,7 +80,7 @@ class Workspace:
             for process in self._running:
                 process.kill()
         self._pool.shutdown(cancel_futures=True)
-        self._remove_folder()
+        self._scratch.close()
 
     def _first_rejection(self, sources: Iterable[str]) -> Rejection | None:
         return next(filter(None, (self._compiled[source].result() for source in sources)), None)
@@ -127,8 +124,7 @@ class Workspace:
             process = subprocess.Popen(
                 [*self.coq.compiler, "-noglob", "-w", "none", "-Q", ".", ROOT, file],
                 cwd=self._folder,
-                # Coq reads nothing. Holding this pipe makes the sweeper wait until Coq has ended.
-                stdin=self._sweeper.stdin,
+                stdin=self._scratch.lease,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
@@ -147,24 +143,6 @@ class Workspace:
         if process.returncode == 0:
             return printed, None
         return printed, error or f"it ended with the status {process.returncode}"
-
-
-def _start_sweeper(folder: Path) -> "subprocess.Popen[bytes]":
-    """A process that removes the folder once its input closes, since Ctrl-C ends the command at once."""
-    code = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
-    return subprocess.Popen(
-        [sys.executable, "-I", "-c", code, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-
-
-def _remove(folder: Path, sweeper: "subprocess.Popen[bytes]") -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    sweeper.kill()
-    sweeper.communicate()
 
 
 def _give_way(process: "subprocess.Popen[str]") -> None:
