@@ -137,6 +137,19 @@ def test_a_formula_on_bursts_shows_the_replay(cli):
     assert "far from Poisson" in str(queue.solve(queue.model("trace:example", load=0.7)).notes)
 
 
+def test_a_replays_load_counts_the_slowdown_the_resumes_and_the_servers(log):
+    log(BY_HAND)
+    # The sizes are 5, 1 and 2. Only the first is demoted at age 3, and pays gamma times that age to resume.
+    for gamma, work in (("0.5", 9.5), ("2", 14)):
+        replayed = logs.replay(queue.model("trace:log.csv", arrival_rate=0.25, gamma=gamma), queue.mlpt(3, 2))
+        assert replayed.load == pytest.approx(0.25 * work / 3)
+        assert replayed.diverging == (work > 12)
+    slowed = queue.model("trace:log.csv", arrival_rate=0.25, slowdown_at=4, beta=0.5)
+    assert logs.replay(slowed).load == pytest.approx(0.25 * 9 / 3)
+    shared = queue.model("trace:log.csv", arrival_rate=0.25, servers=2)
+    assert logs.replay(shared).load == pytest.approx(0.25 * 8 / 3 / 2)
+
+
 def test_a_poisson_log_replays_to_the_formula(cli, log):
     random = np.random.default_rng(0)
     count = 200_000

@@ -82,6 +82,14 @@ def test_known_step_times_are_recovered_without_a_warning(kind, coverage):
     assert coverage in note
 
 
+@pytest.mark.parametrize(("clients", "places"), [(8, 4), (7, 4)])
+def test_replicas_share_a_benchmarks_clients(tmp_path, clients, places):
+    path = saved(tmp_path / "run.json", measured(clients=places, replicas=2), max_concurrency=clients)
+    fit = engine.fit(path, replace(SERVER, replicas=2))
+    assert fit.step_time == pytest.approx(TRUTH, rel=0.02)
+    assert said(fit, f"Each replica is given {places} places")
+
+
 def test_requests_that_are_sent_at_once():
     fit = engine.fit(measured(), SERVER)
     assert fit.step_time == pytest.approx(TRUTH, rel=0.01)

@@ -181,6 +181,20 @@ def test_replicas_are_separate_engines_that_take_turns(count, rate):
     assert min(gap.p90 for gap in gaps) <= whole.time_between_tokens.p90 <= max(gap.p90 for gap in gaps)
 
 
+@pytest.mark.parametrize("busiest", range(3))
+def test_the_extremes_of_replicas_are_those_of_whichever_is_busiest(busiest):
+    is_large = np.arange(60) % 3 == busiest
+    prompts = np.where(is_large, 1500, 20)
+    outputs = np.where(is_large, 200, 10)
+    settings = engine.config(6000, step_time=STEP_TIME, concurrency=3)
+    whole = engine.simulate(log(prompts, outputs), replace(settings, replicas=3))
+    alone = engine.simulate(log(prompts[is_large], outputs[is_large]), settings)
+    for name in ("steps", "peak_running", "peak_kv_tokens"):
+        assert getattr(whole, name) == getattr(alone, name)
+    for name in ("time_to_first_token", "time_between_tokens", "response_time"):
+        assert getattr(whole, name).max == pytest.approx(getattr(alone, name).max)
+
+
 def test_advice_for_replicas_gives_their_rates_together():
     prompts, outputs, _, _ = chats()
     one, four = (
