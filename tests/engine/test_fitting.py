@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
@@ -207,7 +208,12 @@ def test_the_guide_shows_what_the_command_prints(cli, monkeypatch, tmp_path):
     command, _, shown = guide.split("```text\n$ kvproof ")[1].split("```")[0].partition("\n")
     monkeypatch.chdir(ROOT)
     result = cli(shlex.split(command), "--plot", tmp_path / "fit.png")
-    assert result.out.split() == shown.split()
+    # The search magnifies the rounding of its linear algebra, which differs between processors.
+    number = re.compile(r"[-+]?\d[\d.]*(?:e-\d+)?%?")
+    assert number.sub("#", result.out).split() == number.sub("#", shown).split()
+    for found, quoted in zip(number.findall(result.out), number.findall(shown), strict=True):
+        allowed = {"abs": 2} if quoted.endswith("%") else {"rel": 0.02}
+        assert float(found.rstrip("%")) == pytest.approx(float(quoted.rstrip("%")), **allowed)
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
 
