@@ -4,7 +4,7 @@ import math
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
-from kvproof.model.numbers import Number, whole
+from kvproof.model.numbers import Number, optional_count
 from kvproof.runtime import limits
 
 _SPARE_BITS = 64
@@ -16,11 +16,7 @@ _LEAST_PLAIN_EXPONENT = -6
 
 def digit_count(digits: Number | None) -> int | None:
     """A validated number of digits."""
-    if digits is None:
-        return None
-    count = whole(digits, "`digits`")
-    limits.at_most(count, limits.DIGITS, "`digits`", "Ask for fewer.")
-    return count
+    return optional_count(digits, "`digits`", limits.DIGITS, "Ask for fewer.")
 
 
 def bits_for(digits: int) -> int:

@@ -82,10 +82,12 @@ def _prose(text: str, result: ClaimResult) -> Markup:
 
 
 def _built_in(result: ClaimResult) -> Claim | None:
+    """The built-in claim that this is the result of, or None for a user's claim."""
     written = result.in_words or result.statement
-    return next(
-        (known for known in catalogue.CLAIMS if (known.id, known.statement) == (result.id, written)), None
-    )
+    for known in catalogue.CLAIMS:
+        if known.id == result.id and known.statement == written:
+            return known
+    return None
 
 
 def _lacks_coq(result: ClaimResult) -> bool:

@@ -172,9 +172,14 @@ def require_function(function: Callable[[float], SupportsFloat], what: str) -> N
         ) from None
 
 
-def worker_count(workers: Number | None) -> int | None:
-    if workers is None:
+def optional_count(value: Number | None, what: str, most: int, remedy: str) -> int | None:
+    """A whole number from 1 to `most`, or None if none was given."""
+    if value is None:
         return None
-    count = whole(workers, "`workers`")
-    limits.at_most(count, limits.WORKERS, "`workers`", "Use one for each core.")
+    count = whole(value, what)
+    limits.at_most(count, most, what, remedy)
     return count
+
+
+def worker_count(workers: Number | None) -> int | None:
+    return optional_count(workers, "`workers`", limits.WORKERS, "Use one for each core.")

@@ -74,8 +74,8 @@ class Companion:
             self._process.kill()
 
     def close(self) -> None:
+        self.kill()
         if self._owner == os.getpid():
-            self._process.kill()
             # Leaving this block closes the pipes and waits for the process.
             with suppress(OSError), self._process:
                 pass
