@@ -137,7 +137,8 @@ PACING = Claim(
         ForAll(fits_in_memory, proves=(FITS,)),
         Symbolic("every l0, L, M and such r, from one step", has_room, proves=(NEVER_EVICTS,)),
         Observed(
-            f"those of {len(SERVERS)} servers with L <= 7 and M < 120 that allow an r > 0, at the highest",
+            f"those of {len(SERVERS)} servers with L <= 7 and M < 120 that allow a positive r, "
+            "each at its highest r",
             never_evicts,
         ),
     ],

@@ -52,7 +52,11 @@ BISECTION = Claim(
     id="batching.stability.bisection",
     origin=Origin.SELF_CHECK,
     source="kvproof",
-    statement="The library's bisection gives narrow bounds on the largest modulus of a polynomial's roots.",
+    statement=(
+        f"For each polynomial whose roots are two or three of {', '.join(map(str, ROOTS))}, the library's "
+        "bisection gives bounds that hold the largest modulus of a root. The gap between the bounds is at "
+        f"most {_WIDEST} of that modulus."
+    ),
     uses=[*ROOT_COUNTING],
     formula=bisected,
     checks=[Exact(f"{len(ROOT_SETS)} polynomials with two or three known roots", holds_the_radius)],

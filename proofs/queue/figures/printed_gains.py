@@ -50,8 +50,8 @@ GAINS_AS_PRINTED = Claim(
     origin=Origin.PAPER,
     source="Figs. 6 to 8",
     statement=(
-        "The seven printed gains over FCFS are those of Theorem 4.5, up to the sampling error of the "
-        "paper's 8 runs of 100,000 jobs."
+        "The seven printed gains over FCFS are those of Theorem 4.5, or of its limit for infinitely many "
+        "levels, up to the sampling error of the paper's 8 runs of 100,000 jobs."
     ),
     uses=[MEAN_RESPONSE.id, INFINITE_LEVELS.id],
     formula=exact_gain,

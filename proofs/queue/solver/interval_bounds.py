@@ -1,8 +1,8 @@
 """The lower bounds that certify an optimum lie below the mean response time.
 
 Result. `optimize` certifies a quantum by bounding the mean response time from below on each interval of
-quanta. It has a monotone bound and one from slope arithmetic, and keeps the greater. On an interval, neither
-is above the mean at any quantum.
+quanta. It has a monotone bound and one from slope arithmetic, and keeps the greater. On the intervals listed
+below, neither is above the mean at any quantum of a scan.
 
 Source. This is a property of kvproof's own code.
 
@@ -66,8 +66,9 @@ INTERVAL_BOUNDS = Claim(
     origin=Origin.SELF_CHECK,
     source="kvproof",
     statement=(
-        "On the listed intervals of quanta, the lower bounds with which `optimize` certifies an optimum are "
-        "not above the mean response time at any of 50 quanta, to a share of 1e-8."
+        "`optimize` certifies an optimum by lower bounds on the mean response time over intervals of quanta. "
+        "On the intervals that are checked, no bound exceeds the mean at any of 50 evenly spaced quanta by "
+        "more than a share of 1e-8."
     ),
     uses=[MEAN_RESPONSE.id],
     formula=greater_bound,

@@ -240,7 +240,7 @@ def _multilevel(advice: Advice) -> str:
     if found.pays is not False:
         text += " vLLM has no such flag."
     elif found.gain >= levels.LEAST_GAIN:
-        text += f" To pay, it must save {levels.LEAST_GAIN:.0%} with both."
+        text += f" To pay, it must save {levels.LEAST_GAIN:.0%} with both kinds of arrivals."
     return text
 
 
